@@ -1,0 +1,1 @@
+"""A step-by-step simulator of visual attention."""

@@ -1,0 +1,20 @@
+"""The errors that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A mistake in what the user supplied. The message names the cause and the remedy."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """Make the error for a name that does not exist, suggesting the nearest one that does.
+
+    >>> print(unknown_name("preset", "slwo", ["paper", "slow"]))
+    unknown preset 'slwo'; did you mean 'slow'?
+    """
+    names = list(known)
+    nearest = get_close_matches(str(name), names, n=1)
+    remedy = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    return InputError(f"unknown {kind} {name!r}; {remedy}")

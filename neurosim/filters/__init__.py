@@ -1,0 +1,1 @@
+"""Image filters, as pure array functions."""

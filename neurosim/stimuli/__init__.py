@@ -1,0 +1,1 @@
+"""Images from files, and generated displays with their ground truth."""
