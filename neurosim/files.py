@@ -1,0 +1,56 @@
+"""Writing output files without losing what is already there."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from neurosim.errors import InputError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def _exists(path: Path) -> InputError:
+    return InputError(f"{path} exists; choose another name, or pass --force (force=True)")
+
+
+def check_output(path: PathLike, force: bool) -> Path:
+    """Refuse an output path before any work is spent on it."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; give the name of a file")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not an ordinary file; choose another name")
+    if path.exists() and not force:
+        raise _exists(path)
+    return path
+
+
+def draft_of(path: Path) -> Path:
+    """Give an unused name beside `path`, with its suffix, making the folder if need be."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f"{path.stem}.partial-{secrets.token_hex(4)}{path.suffix}")
+
+
+def move_into_place(draft: Path, path: Path, force: bool) -> None:
+    """Rename a draft. Without `force`, only the first of two racing writers gets the name."""
+    if not force:
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            raise _exists(path) from None
+    draft.replace(path)
+
+
+@contextmanager
+def replacing(path: PathLike, force: bool = False) -> Iterator[Path]:
+    """Yield a temporary path, which becomes `path` only if the block succeeds."""
+    path = check_output(path, force)
+    draft = draft_of(path)
+    try:
+        yield draft
+        move_into_place(draft, path, force)
+    finally:
+        draft.unlink(missing_ok=True)

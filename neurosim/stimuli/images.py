@@ -1,0 +1,140 @@
+"""Images from files and arrays, as float32 of shape (y, x) or (y, x, 3)."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from neurosim.arrays import Floats
+from neurosim.errors import InputError
+from neurosim.files import PathLike
+
+ImageLike: TypeAlias = ArrayLike | PathLike | Image.Image
+
+MAX_PIXELS = 80_000_000
+# Naming the formats keeps out those that Pillow hands to another program, such as PostScript.
+FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "TIFF", "WEBP")
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
+
+
+def load_image(path: PathLike) -> Floats:
+    """Read an image file, upright, with transparency over white.
+
+    Returns
+    -------
+    Values in [0, 1] by the file's bit depth, never stretched; floating-point files keep their
+    values. The shape is (y, x) for a grey file and (y, x, 3) for a colour one.
+    """
+    with opened(path) as file:
+        return from_pillow(file)
+
+
+@contextmanager
+def opened(path: PathLike) -> Iterator[Image.Image]:
+    """Open an image file, turning any failure to decode it into an error that names it."""
+    try:
+        with warnings.catch_warnings():
+            # MAX_PIXELS is checked before decoding, and is below the size that Pillow warns of.
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            with Image.open(path, formats=FORMATS) as file:
+                yield file
+    except UnidentifiedImageError:
+        raise InputError(
+            f"{path} is not an image that can be read; save it as PNG, JPEG, BMP, PGM/PPM, GIF, "
+            "TIFF or WebP"
+        ) from None
+    except Image.DecompressionBombError:
+        raise InputError(f"{path} has more than {MAX_PIXELS:,} pixels; shrink it") from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read the image {path}: {cause}") from None
+
+
+def from_pillow(image: Image.Image) -> Floats:
+    """Convert the current frame of a Pillow image, as `load_image` does."""
+    _check_size(image.height, image.width)
+    tags = image.getexif()
+    bits = int(np.max(tags.get(ExifTags.Base.BitsPerSample, 16)))
+    key = image.info.get("transparency")
+    if tags.get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    if image.mode == "F":
+        return as_image(np.array(image))
+    if image.mode.startswith("I"):
+        # Pillow's own conversions clip deep images to 8 bits.
+        levels = np.asarray(image)
+        values = np.divide(levels, 2**bits - 1, dtype=np.float32)
+        if key is not None:
+            values[levels == key] = 1
+        return as_image(values)
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    if image.has_transparency_data:
+        return as_image(np.asarray(image.convert(mode + "A")))
+    return as_image(np.asarray(image if image.mode == mode else image.convert(mode)))
+
+
+def as_image(image: ImageLike) -> Floats:
+    """Accept a path, a Pillow image or an array of shape (y, x) or (y, x, 1 to 4 channels).
+
+    Unsigned integers are scaled by their bit depth. Other numbers are taken as they are.
+    """
+    if isinstance(image, str) or hasattr(image, "__fspath__"):
+        return load_image(image)  # type: ignore[arg-type]
+    if isinstance(image, Image.Image):
+        return from_pillow(image)
+    array = np.asarray(image)
+    if array.dtype.kind not in "buif":
+        raise InputError(f"an image must hold real numbers, not {array.dtype}")
+    if array.ndim == 2:
+        array = array[..., None]
+    if array.ndim != 3 or array.shape[2] > 4 or array.size == 0:
+        raise InputError(
+            f"an image must have shape (y, x) or (y, x, 1 to 4 channels), not {np.shape(image)}"
+        )
+    _check_size(*array.shape[:2])
+    if array.dtype.kind == "u":
+        values = np.divide(array, np.iinfo(array.dtype).max, dtype=np.float32)
+    else:
+        with np.errstate(over="ignore"):
+            values = array.astype(np.float32, copy=False)
+        if not (np.isfinite(values.min()) and np.isfinite(values.max())):
+            raise InputError("the image holds NaN or infinity; replace them with finite values")
+    if values.shape[2] in (2, 4):
+        values, alpha = values[..., :-1], values[..., -1:]
+        if alpha.min() < 0 or alpha.max() > 1:
+            raise InputError("an alpha channel must be unsigned integers, or lie in [0, 1]")
+        values = values * alpha + (1 - alpha)
+    return np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
+
+
+def _check_size(height: int, width: int) -> None:
+    if height * width > MAX_PIXELS:
+        raise InputError(f"{width}×{height} is more than {MAX_PIXELS:,} pixels; shrink the image")
+
+
+def luminance(image: Floats) -> Floats:
+    """Give the grey value of each pixel."""
+    return image if image.ndim == 2 else image @ _LUMA
+
+
+def fitted(shape: tuple[int, ...], longest: int) -> tuple[int, int]:
+    """Scale (height, width) so that the longer side is `longest`.
+
+    >>> fitted((600, 800), 256)
+    (192, 256)
+    """
+    scale = longest / max(shape[:2])
+    return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
+
+
+def resize(image: Floats, shape: tuple[int, int]) -> Floats:
+    """Resample to (height, width) with a triangle filter as wide as the change of scale."""
+    if image.shape[:2] == shape:
+        return image
+    if image.ndim == 3:
+        return np.stack([resize(image[..., channel], shape) for channel in range(3)], axis=-1)
+    return np.array(Image.fromarray(image).resize(shape[::-1], Image.Resampling.BILINEAR))
