@@ -1,0 +1,183 @@
+"""Score a model's fixations against where people looked."""
+
+import csv
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from neurosim.arrays import Doubles, Floats, Mask
+from neurosim.errors import InputError
+from neurosim.files import PathLike
+from neurosim.stimuli.images import load_image
+
+SIGMA = 24.0
+"""The blur of the human fixations in pixels: one degree in the OSIE data."""
+FIXATIONS = 8
+SEPARATION = 60.0
+
+
+class Viewing(NamedTuple):
+    """An image file and the fixations on it: x, y and the CSV's other columns, by line number."""
+
+    name: str
+    path: Path
+    fixations: pd.DataFrame
+
+
+def read_gaze(folder: PathLike) -> list[Viewing]:
+    """Read `fixations.csv`, which needs the columns image, x and y (0-based pixels).
+
+    The images that it names lie in the folder's `images` folder if it has one, or else beside it.
+    """
+    folder = Path(folder)
+    path = folder / "fixations.csv"
+    try:
+        table = pd.read_csv(
+            path,
+            sep=None,
+            engine="python",
+            encoding="utf-8-sig",
+            dtype=str,
+            header=None,
+            keep_default_na=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, csv.Error) as error:
+        raise InputError(
+            f"cannot read {path}: {str(error).strip()}; save it as comma-separated UTF-8, with "
+            "the column names on its first line"
+        ) from None
+    table = table.fillna("").map(str.strip).set_axis(table.index + 1)
+    header = table.iloc[0].str.lower().tolist()
+    if any(header.count(column) != 1 for column in ("image", "x", "y")):
+        raise InputError(
+            f"the first line of {path} must name the columns image, x and y once each, separated "
+            f"by commas; it has {header}"
+        )
+    table = table[(table != "").any(axis=1)].iloc[1:].set_axis(header, axis=1)
+    if table.empty:
+        raise InputError(f"{path} has no fixations; add one line for each")
+    for column in ("x", "y"):
+        values = pd.to_numeric(table[column], errors="coerce").astype(float)
+        if not np.isfinite(values).all():
+            line = np.isfinite(values).idxmin()
+            raise InputError(
+                f"{path}, line {line}: {column} is {table[column][line]!r}; give pixels as a "
+                "number such as 243.6, or remove the line"
+            )
+        table[column] = values
+    images = folder / "images" if (folder / "images").is_dir() else folder
+    viewings = [Viewing(name, images / name, rows) for name, rows in table.groupby("image")]
+    for name, file, rows in viewings:
+        if not file.is_file():
+            raise InputError(
+                f"{path}, line {rows.index[0]}: there is no image {name!r} in {images}; give the "
+                "file's name with its extension"
+            )
+    return viewings
+
+
+def human_map(points: ArrayLike, shape: tuple[int, ...], sigma: float = SIGMA) -> Doubles:
+    """Blur (n, 2) fixations, as x and y, and z-score the map. Those off the image are left out."""
+    xy = np.asarray(points, float).reshape(-1, 2)
+    xy = xy[_on_image(xy, shape)]
+    if not len(xy):
+        raise InputError(
+            f"no human fixation lies on the {shape[1]}×{shape[0]} image; give x and y in its pixels"
+        )
+    if not sigma > 0:
+        raise InputError(f"sigma = {sigma}: it must be above 0")
+    across, down = (
+        np.exp(-0.5 * ((np.arange(size) - centres[:, None]) / sigma) ** 2)
+        for size, centres in zip(shape[1::-1], xy.T, strict=True)
+    )
+    density = down.T @ across
+    return np.asarray((density - density.mean()) / (density.std() or 1))
+
+
+def gaze_score(
+    human: Doubles,
+    fixations: ArrayLike,
+    count: int = FIXATIONS,
+    separation: float = SEPARATION,
+) -> float:
+    """Average a `human_map` at the first `count` of (n, 2) fixations, given as x and y.
+
+    One that is missing, off the image, or within `separation` pixels of an earlier one scores 0.
+    """
+    xy = np.asarray(fixations, float)
+    if xy.size and xy.shape[1:] != (2,):
+        raise InputError(f"fixations must be (x, y) pairs, not an array of shape {xy.shape}")
+    xy = xy.reshape(-1, 2)[:count]
+    near = np.linalg.norm(xy[:, None] - xy, axis=-1) <= separation
+    counted = _on_image(xy, human.shape) & ~np.tril(near, -1).any(axis=1)
+    x, y = np.floor(xy[counted] + 0.5).astype(int).T
+    return float(human[y, x].sum() / count)
+
+
+def score_folder(
+    folder: PathLike,
+    model: Callable[[Floats], ArrayLike],
+    *,
+    sigma: float = SIGMA,
+    count: int = FIXATIONS,
+    separation: float = SEPARATION,
+) -> pd.DataFrame:
+    """Score a function from an image to its (x, y) fixations on every image of a gaze folder.
+
+    Returns
+    -------
+    A row for each image: its `score`, its number of `human_fixations`, and how many of those were
+    left out as `off_image`.
+    """
+    rows = []
+    for name, path, fixations in read_gaze(folder):
+        image, points = load_image(path), fixations[["x", "y"]].to_numpy()
+        try:
+            human = human_map(points, image.shape, sigma)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        score = gaze_score(human, model(image), count, separation)
+        rows.append((name, score, len(points), np.sum(~_on_image(points, image.shape))))
+    return pd.DataFrame(rows, columns=["image", "score", "human_fixations", "off_image"])
+
+
+def mean_interval(scores: ArrayLike) -> tuple[float, float, float]:
+    """Give the mean of per-image scores, and the ends of its 95% t interval (NaN for one image)."""
+    values = np.asarray(scores, float)
+    half = stats.t.ppf(0.975, values.size - 1) * stats.sem(values) if values.size > 1 else np.nan
+    return float(values.mean()), float(values.mean() - half), float(values.mean() + half)
+
+
+def greedy_fixations(
+    saliency: Floats, shape: tuple[int, ...], count: int = FIXATIONS, radius: float = SEPARATION
+) -> Doubles:
+    """Take a map's maxima in turn, each more than `radius` from those before: (n, 2), x and y.
+
+    The map covers an image of `shape`, in whose pixels the radius and the result are.
+    """
+    y, x = (
+        (np.arange(cells) + 0.5) * pixels / cells - 0.5
+        for cells, pixels in zip(saliency.shape, shape[:2], strict=True)
+    )
+    left = saliency.astype(float)
+    found = []
+    for _ in range(count):
+        row, column = np.unravel_index(left.argmax(), left.shape)
+        if left[row, column] == -np.inf:
+            break
+        found.append((x[column], y[row]))
+        left[(x - x[column]) ** 2 + (y[:, None] - y[row]) ** 2 <= radius**2] = -np.inf
+    return np.array(found).reshape(-1, 2)
+
+
+def _on_image(xy: Doubles, shape: tuple[int, ...]) -> Mask:
+    return np.asarray(((xy >= -0.5) & (xy < np.array(shape[1::-1]) - 0.5)).all(axis=1))
