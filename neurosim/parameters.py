@@ -1,11 +1,35 @@
 """Frozen, validated parameter sets. Importing one does not import NumPy, so `--help` is quick."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from neurosim.errors import InputError, unknown_name
+
+Item = TypeVar("Item")
+# One or more values. A single one needs no brackets.
+Several: TypeAlias = Annotated[
+    tuple[Item, ...],
+    Field(min_length=1),
+    BeforeValidator(lambda value: (value,) if isinstance(value, str | int | float) else value),
+]
+
+
+def as_setting(value: object) -> str:
+    """Write a value as `--set` takes it.
+
+    >>> as_setting((0.0, 22.5)), as_setting(None), as_setting({90.0: 2.0})
+    ('0,22.5', 'none', '{"90"=2}')
+    """
+    if isinstance(value, tuple | list):
+        return ",".join(map(as_setting, value))
+    if isinstance(value, Mapping):
+        pairs = (f'"{as_setting(key)}"={as_setting(item)}' for key, item in value.items())
+        return "{" + ",".join(pairs) + "}"
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 class Parameters(BaseModel):
@@ -21,7 +45,7 @@ class Parameters(BaseModel):
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, /, **values: Any) -> None:
         fields = type(self).model_fields
         for key in values:
             if key not in fields:
@@ -37,12 +61,20 @@ class Parameters(BaseModel):
             raise InputError(message) from None
 
     @classmethod
-    def preset(cls, name: str, **changes: Any) -> Self:
+    def preset(cls, name: str, /, **changes: Any) -> Self:
         """Make a named parameter set, with any further changes."""
         if name not in cls.presets:
             raise unknown_name("preset", name, cls.presets)
         return cls(**{**cls.presets[name], **changes})
 
-    def replace(self, **changes: Any) -> Self:
+    @classmethod
+    def describe(cls) -> list[tuple[str, str, str]]:
+        """List each parameter's name, its default as `--set` would take it, and its meaning."""
+        return [
+            (name, as_setting(field.default), " ".join((field.description or "").split()))
+            for name, field in cls.model_fields.items()
+        ]
+
+    def replace(self, /, **changes: Any) -> Self:
         """Make a validated copy with some values changed."""
         return type(self)(**{**dict(self), **changes})

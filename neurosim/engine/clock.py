@@ -1,0 +1,65 @@
+"""Integer steps, each divided into named phases."""
+
+from collections.abc import Callable, Generator
+from typing import Any, TypeAlias
+
+import simpy
+from simpy.events import EventPriority
+
+from neurosim.errors import unknown_name
+
+Process: TypeAlias = Generator[simpy.Event, Any, None]
+
+PHASES = (
+    "read",  # plies compute from the previous step's activations
+    "write",  # plies publish what they computed
+    "evolve",  # competitions update, and inhibition recovers
+    "attend",  # controllers look at this step and decide what the next will bring
+    "record",  # probes and the recorder
+)
+# All below SimPy's own priorities, so a plain timeout wakes when its step is complete.
+_PRIORITY = {name: EventPriority(index - len(PHASES)) for index, name in enumerate(PHASES)}
+
+
+class Phase(simpy.Event):
+    """An event that happens in a named phase, `delay` steps from now."""
+
+    def __init__(self, clock: "Clock", name: str, delay: float) -> None:
+        if name not in _PRIORITY:
+            raise unknown_name("phase", name, PHASES)
+        super().__init__(clock)
+        self._ok, self._value = True, None
+        clock.schedule(self, _PRIORITY[name], delay)
+
+
+class Clock(simpy.Environment):
+    """A SimPy environment that calls `on_step` in the record phase of every step."""
+
+    def __init__(self, on_step: Callable[[int], None]) -> None:
+        super().__init__()
+        self._on_step = on_step
+        self.process(self._tick())
+
+    def phase(self, name: str) -> Phase:
+        """Wait for a later phase of this step."""
+        return Phase(self, name, 0)
+
+    def next(self, name: str) -> Phase:
+        """Wait for a phase of the next step."""
+        return Phase(self, name, int(self.now) + 1 - self.now)
+
+    def advance(self) -> None:
+        """Run the next step to its end, with every process that it wakes."""
+        step = int(self.now) + 1
+        while self.peek() <= step:
+            self.step()
+
+    @property
+    def quiet(self) -> bool:
+        """Whether no process is waiting for a time to come."""
+        return len(self._queue) == 1
+
+    def _tick(self) -> Process:
+        while True:
+            yield self.next("record")
+            self._on_step(int(self.now))

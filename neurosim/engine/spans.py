@@ -1,0 +1,56 @@
+"""Which part of a ply has changed: for each feature and row, a start and a stop column.
+
+A bounding box would be nearly the whole layer for one diagonal edge; spans stay close to it.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.arrays import Floats
+from neurosim.jit import kernel
+
+Spans: TypeAlias = NDArray[np.int32]
+
+
+def nothing(shape: tuple[int, ...]) -> Spans:
+    """Make spans that cover none of a ply."""
+    return np.zeros((*shape[:2], 2), np.int32)
+
+
+def everything(shape: tuple[int, ...]) -> Spans:
+    """Make spans that cover all of a ply."""
+    spans = nothing(shape)
+    spans[..., 1] = shape[2]
+    return spans
+
+
+@kernel
+def widen(spans: Spans, feature: int, y: int, start: int, stop: int) -> None:
+    """Make one row's span cover the columns from `start` up to `stop` as well."""
+    if start < stop:
+        if spans[feature, y, 1] == 0 or start < spans[feature, y, 0]:
+            spans[feature, y, 0] = start
+        spans[feature, y, 1] = max(spans[feature, y, 1], stop)
+
+
+@kernel
+def publish(drive: Floats, held: Floats, fresh: Spans, activation: Floats, changed: Spans) -> bool:
+    """Copy the fresh drive, or the held value where there is one, and note what differed."""
+    anything = False
+    for feature in range(fresh.shape[0]):
+        for y in range(fresh.shape[1]):
+            start, stop = fresh[feature, y, 0], fresh[feature, y, 1]
+            first = last = 0
+            for x in range(start, stop):
+                value = drive[feature, y, x]
+                if held.size and not np.isnan(held[feature, y, x]):
+                    value = held[feature, y, x]
+                if value != activation[feature, y, x]:
+                    activation[feature, y, x] = value
+                    first, last = first if last else x, x + 1
+            fresh[feature, y, 0] = fresh[feature, y, 1] = 0
+            changed[feature, y, 0], changed[feature, y, 1] = first, last
+            anything |= last > 0
+    return anything
