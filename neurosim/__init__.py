@@ -1,1 +1,5 @@
-"""A step-by-step simulator of visual attention."""
+"""A step-by-step simulator of visual attention. `__init__.pyi` lists the public names."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

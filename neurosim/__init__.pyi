@@ -1,0 +1,15 @@
+from . import engine as engine
+from . import filters as filters
+from . import stimuli as stimuli
+from . import viewer as viewer
+from . import wta as wta
+from .errors import InputError as InputError
+from .fixations import Fixation as Fixation
+from .recording.reader import Recording as Recording
+from .recording.reader import open as open
+from .recording.recorder import Recorder as Recorder
+from .selective_tuning.model import SelectiveTuning as SelectiveTuning
+from .simulation import Run as Run
+from .simulation import Simulation as Simulation
+from .simulation import run as run
+from .stimuli.images import load_image as load_image

@@ -1,0 +1,6 @@
+"""`python -m neurosim`."""
+
+from neurosim.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

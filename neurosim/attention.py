@@ -1,0 +1,85 @@
+"""A model while it runs: what `Simulation` needs from each one."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurosim.arrays import Floats, Ints
+from neurosim.engine import Network, Ply
+from neurosim.fixations import Fixation
+from neurosim.model import Model
+from neurosim.wta import Competition, Decay, DirectMax
+
+NOTHING_LEFT = "nothing left to attend"
+FIXATION_LIMIT = "fixation limit reached"
+STEP_LIMIT = "step limit reached"
+NOT_CONVERGED = "a competition did not converge"
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a model is built on.
+
+    Attributes
+    ----------
+    losers
+        How many leading losers to simulate in a competition among very many; None for all.
+        The choice never changes a result.
+    """
+
+    network: Network
+    image: Floats
+    rng: np.random.Generator
+    losers: int | None
+
+
+class Attention(ABC):
+    """The plies and the controller of a running model.
+
+    Attributes
+    ----------
+    layers
+        The plies that carry activation upwards, bottom first.
+    layout
+        Sizes and other facts that follow from the parameters and the image, for the recording.
+    stop_reason
+        Set when the controller has ended. A controller that only has nothing to attend waits.
+    idle
+        Whether it is waiting so.
+    """
+
+    fixation_type: ClassVar[type[Fixation]]
+    layers: list[Ply]
+    layout: dict[str, Any]
+
+    def __init__(self, setup: Setup) -> None:
+        self.network = setup.network
+        self.fixations: list[Fixation] = []
+        self.stop_reason: str | None = None
+        self.idle = False
+
+    @abstractmethod
+    def present(self, image: Floats) -> None:
+        """Replace the stimulus with another of the same height and width."""
+
+    @abstractmethod
+    def cue(self, gain: Floats) -> None:
+        """Weight each place by a map of the image's height and width."""
+
+
+def competition(model: Model, activity: ArrayLike, bounds: Ints | None = None) -> Competition:
+    """Start a competition under the model's rule."""
+    if model.wta == "direct-max":
+        return DirectMax(activity, bounds=bounds)
+    return Decay(
+        activity,
+        model.theta,
+        rate=model.rate,
+        max_steps=model.wta_steps,
+        relative=True,
+        paced=model.paced,
+        bounds=bounds,
+    )

@@ -1,0 +1,56 @@
+"""The `neurosim` command. Each subcommand is a module with `add_arguments` and `execute`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from neurosim.errors import InputError
+
+COMMANDS = {
+    "demo": "run both winner-take-all rules on a drawn scene, and picture them",
+    "run": "run a model on an image",
+    "inspect": "print a recording's fixations, parameters and signals",
+    "plot": "draw a recording",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    parser = argparse.ArgumentParser(
+        prog="neurosim", description="A step-by-step simulator of visual attention."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        # Importing only the chosen command keeps the others' libraries out of start-up.
+        if arguments[:1] == [name]:
+            module = import_module(f"neurosim.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(execute=module.execute)
+    options = parser.parse_args(arguments or ["--help"])
+    try:
+        status = options.execute(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        return _fail(error, str(error), 2)
+    except MemoryError as error:
+        return _fail(error, "out of memory; use a smaller image or working_size", 2)
+    except KeyboardInterrupt as error:
+        return _fail(error, "interrupted", 130)
+    return int(status or 0)
+
+
+def _fail(error: BaseException, message: str, status: int) -> int:
+    print("; ".join([f"neurosim: {message}", *getattr(error, "__notes__", ())]), file=sys.stderr)
+    return status

@@ -1,0 +1,42 @@
+"""`neurosim inspect`."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from neurosim.cli import options as shared
+from neurosim.cli.report import print_run, print_table, summary
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("recording", metavar="RUN.h5")
+    shared.add_json(parser)
+
+
+def execute(options: Namespace) -> None:
+    from neurosim.parameters import as_setting
+    from neurosim.recording.reader import Recording
+
+    with Recording(options.recording) as recording:
+        shapes = {name: recording.stored(name).shape for name in recording.signals}
+        if options.json:
+            names = "model", "parameters", "layout", "image_shape", "versions", "format_version"
+            details = {name: getattr(recording, name) for name in names}
+            print(json.dumps(summary(recording) | details | {"signals": shapes}))
+            return
+        if recording.model:
+            height, width = recording.image_shape
+            print(
+                f"{recording.model} on a {width}×{height} image, seed {recording.seed}, "
+                f"neurosim {recording.versions['neurosim']}\n"
+            )
+        print_run(recording, recording.parameters.get("ms_per_step", 0))
+        print("\nParameters:")
+        for name, value in recording.parameters.items():
+            print(f"  {name}={as_setting(value)}")
+        print("\nSignals, at every step:")
+        columns = "name", "features", "height", "width"
+        print_table(
+            [dict(zip(columns, (name, *shape), strict=True)) for name, shape in shapes.items()]
+        )
+        counts = (f"{recording.count(table)} {table}" for table in ("competitions", "events"))
+        print(f"\nAlso {' and '.join(counts)}.")

@@ -1,0 +1,62 @@
+"""Arguments that several commands share."""
+
+import textwrap
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from neurosim.model import Model
+    from neurosim.parameters import Parameters
+
+
+def add_force(parser: ArgumentParser) -> None:
+    """Add `--force`."""
+    parser.add_argument("--force", action="store_true", help="replace output that already exists")
+
+
+def add_json(parser: ArgumentParser) -> None:
+    """Add `--json`."""
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_model(parser: ArgumentParser) -> None:
+    """Add the arguments that choose a model, and list every parameter in the help."""
+    from neurosim.config import DEFAULT_MODEL, MODELS
+
+    presets = dict.fromkeys(name for model in MODELS.values() for name in model.presets)
+    add = parser.add_argument
+    add("--model", metavar="NAME", help=f"{' or '.join(MODELS)} (default: {DEFAULT_MODEL})")
+    add("--preset", metavar="NAME", help=f"a named set of parameters: {', '.join(presets)}")
+    add("--config", metavar="FILE.toml", help="parameters, one `key = value` to a line")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="set a parameter listed below; overrides --config, which overrides --preset",
+    )
+    add("--fixations", metavar="N", help="stop after N fixations; `none` for no limit")
+    add("--steps", metavar="N", help="stop after N steps")
+    add("--seed", type=int, default=0, metavar="N", help="seed for all randomness (default: 0)")
+    parser.epilog = "\n\n".join(parameter_help(name, model) for name, model in MODELS.items())
+
+
+def parameter_help(title: str, parameters: "type[Parameters]") -> str:
+    """List a parameter set with its defaults."""
+    lines = [f"parameters of {title}:"]
+    for name, default, meaning in parameters.describe():
+        lines.append(f"  {name}={default}")
+        lines += textwrap.wrap(meaning, 88, initial_indent=" " * 6, subsequent_indent=" " * 6)
+    return "\n".join(lines)
+
+
+def chosen_model(options: Namespace) -> "Model":
+    """Make the model that the arguments describe."""
+    from neurosim.config import make_model, parse_settings, read_toml
+
+    values = read_toml(options.config) if options.config else {}
+    values |= parse_settings(options.set)
+    for name in ("model", "preset", "wta", "fixations", "steps"):
+        if getattr(options, name, None) is not None:
+            values[name] = getattr(options, name)
+    return make_model(values)

@@ -1,0 +1,55 @@
+"""What a model reports each time that attention settles."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Fixation:
+    """One act of attention. Coordinates are 0-based pixels of the upright input image.
+
+    Attributes
+    ----------
+    x, y
+        The centre of the strongest winner.
+    onset_step
+        The step at which the selection began.
+    steps
+        How long it took. The selection is complete at step ``onset_step + steps``.
+    """
+
+    x: float
+    y: float
+    onset_step: int
+    steps: int
+
+    @property
+    def end_step(self) -> int:
+        """The step at which the selection is complete."""
+        return self.onset_step + self.steps
+
+
+@dataclass(frozen=True, slots=True)
+class TuningFixation(Fixation):
+    """A fixation of selective tuning.
+
+    Attributes
+    ----------
+    saliency, feature
+        The strongest winner's score and the kind of feature in its pyramid.
+    orientation
+        That pyramid's edges, in degrees anticlockwise from horizontal; None if it has none.
+    length, thickness
+        The strongest winner's size in image pixels, along its orientation and across it.
+    winners
+        How many competitors won at the bottom layer.
+    """
+
+    saliency: float
+    feature: str
+    orientation: float | None
+    length: float
+    thickness: float
+    winners: int
+
+
+KINDS: dict[str, type[Fixation]] = {kind.__name__: kind for kind in (Fixation, TuningFixation)}

@@ -1,0 +1,1 @@
+"""One HDF5 file for each run: its writer and its reader."""

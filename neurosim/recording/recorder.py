@@ -1,0 +1,251 @@
+"""Streaming a network's history to a file while it runs."""
+
+import hashlib
+import json
+import platform
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from time import monotonic
+from types import TracebackType
+from typing import Self
+
+import h5py
+import numba
+import numpy as np
+import PIL
+import simpy
+
+from neurosim.arrays import Floats
+from neurosim.attention import Attention
+from neurosim.engine import Axis, Contest, Network, Observer, Ply
+from neurosim.errors import unknown_name
+from neurosim.files import PathLike
+from neurosim.fixations import Fixation
+from neurosim.model import Model
+from neurosim.recording import format, store
+from neurosim.recording.competition_log import CompetitionLog
+from neurosim.recording.signal_log import SignalLog
+from neurosim.stimuli.images import fitted, resize
+
+COMMIT_SECONDS = 0.25
+BUFFER_BYTES = 4_000_000
+# A stimulus of more pixels than this is stored shrunk, or it would be most of the file.
+STIMULUS_PIXELS = 2_500_000
+SHRUNK_SIDE = 1024
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    """What a model's run adds to the recording of its network."""
+
+    model: Model
+    seed: int
+    image: Floats
+    attention: Attention
+
+
+class Recorder(Observer):
+    """Records a network from now on. `Simulation` makes one; so can a network of your own.
+
+    Parameters
+    ----------
+    signals
+        Names or patterns of the plies to keep. "competitions" counts as one of the names.
+    force
+        Replace `path` if it exists, once this recording has been closed without an error.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        path: PathLike,
+        signals: Sequence[str] = ("*",),
+        force: bool = False,
+        info: RunInfo | None = None,
+    ) -> None:
+        self._network = network
+        known = [*network.plies, "competitions"]
+        for pattern in signals:
+            if not any(fnmatchcase(name, pattern) for name in known):
+                raise unknown_name("signal", pattern, known)
+        chosen = [name for name in known if any(fnmatchcase(name, p) for p in signals)]
+        self._signals = SignalLog([ply for name, ply in network.plies.items() if name in chosen])
+        self._competitions = CompetitionLog() if "competitions" in chosen else None
+        self._fixations = info.attention.fixations if info else []
+        self._fixation_type = info.attention.fixation_type if info else Fixation
+        self._fixation = 0
+        self._steps: list[tuple[int, str, int]] = []
+        self._events: list[tuple[int, str, str]] = []
+        self._frames: list[tuple[int, Floats]] = []
+        self._last_step = network.now
+        self._flushing = self._closed = False
+        self._store = store.Store(Path(path), force, lambda file: self._build(file, info))
+        self._committed_at = -np.inf
+        network.observers.append(self)
+        try:
+            if info:
+                self.stimulus(info.image)
+            self.step_ended(network.now)
+        except BaseException as error:
+            self.close(error=error)
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close(error=error)
+
+    def stimulus(self, image: Floats) -> None:
+        """Keep a stimulus that is presented at this step."""
+        image = resize(image, _stored_shape(image))
+        planes = np.moveaxis(np.atleast_3d(image), 2, 0).copy()
+        self._frames.append((self._network.now, planes))
+
+    def ply_changed(self, ply: Ply) -> None:
+        self._signals.add(ply, ply.changed)
+
+    def contest_started(self, contest: Contest) -> None:
+        if self._competitions:
+            self._competitions.start(contest, self._network.now, len(self._fixations))
+
+    def contest_stepped(self, contest: Contest) -> None:
+        if self._competitions:
+            self._competitions.update(contest, self._network.now)
+
+    def contest_ended(self, contest: Contest) -> None:
+        if self._competitions:
+            self._competitions.end(contest)
+
+    def event(self, kind: str, detail: str) -> None:
+        self._events.append((self._network.now, kind, detail))
+
+    def step_ended(self, step: int) -> None:
+        self._steps.append((step, self._network.stage, self._fixation))
+        self._last_step, self._fixation = step, len(self._fixations)
+        pending = self._signals.pending_bytes
+        pending += self._competitions.pending_bytes if self._competitions else 0
+        if monotonic() - self._committed_at >= COMMIT_SECONDS:
+            self._flush(commit=True)
+        elif pending >= BUFFER_BYTES or self._frames:
+            self._flush(commit=False)
+
+    def close(
+        self, stop_reason: str = "closed", complete: bool = True, error: BaseException | None = None
+    ) -> None:
+        """Write what remains. After an `error` the file is marked incomplete."""
+        if self._closed:
+            return
+        self._closed = True
+        self._network.observers.remove(self)
+        if error is not None:
+            interrupted = isinstance(error, KeyboardInterrupt)
+            stop_reason = "interrupted" if interrupted else f"failed: {type(error).__name__}"
+        succeeded = False
+        try:
+            # A flush that was cut short has left the tables out of step; the last commit stands.
+            if not self._flushing:
+                if self._competitions:
+                    self._competitions.end_all()
+                self._flush(commit=False)
+                row = complete and error is None, self._last_step, stop_reason
+                self._append("run", [row])
+                self._store.commit()
+                succeeded = error is None
+        finally:
+            self._store.close(succeeded)
+            if error is not None:
+                error.add_note(f"the incomplete recording is {self._store.path}")
+
+    def _flush(self, commit: bool) -> None:
+        self._flushing = True
+        self._signals.flush(self._store)
+        if self._competitions:
+            self._competitions.flush(self._store)
+        for step, planes in self._frames:
+            self._append("frames", [(step, self._store.rows[format.PLANES], len(planes))])
+            self._store.append(format.PLANES, {"image": planes})
+        self._append("events", self._events)
+        self._append("steps", self._steps)
+        self._frames, self._events, self._steps = [], [], []
+        self._append_fixations()
+        if commit:
+            self._store.commit()
+            self._committed_at = monotonic()
+        self._flushing = False
+
+    def _append(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
+        if rows:
+            columns = map(np.array, zip(*rows, strict=True))
+            self._store.append(table, dict(zip(format.TABLES[table], columns, strict=True)))
+
+    def _append_fixations(self) -> None:
+        written = self._store.rows["fixations"]
+        new = self._fixations[written : self._fixation]
+        if new:
+            columns = {"fixation": np.arange(written, self._fixation)}
+            for name, dtype in list(format.fixation_columns(self._fixation_type).items())[1:]:
+                missing = "" if dtype[0] == "S" else np.nan
+                values = (getattr(fixation, name) for fixation in new)
+                columns[name] = np.array([missing if value is None else value for value in values])
+            self._store.append("fixations", columns)
+
+    def _build(self, file: h5py.File, info: RunInfo | None) -> list[str]:
+        file.attrs.update(
+            format=format.FORMAT,
+            format_version=format.FORMAT_VERSION,
+            versions=_versions(),
+            fixation_type=self._fixation_type.__name__,
+        )
+        tables = {**format.TABLES, "fixations": format.fixation_columns(self._fixation_type)}
+        for name, columns in tables.items():
+            store.add_table(file, name, columns)
+        file["fixations"].attrs.update(NX_class="NXdata", signal="onset_step", axes="fixation")
+        self._signals.describe(file)
+        if info is None:
+            return list(tables)
+        digest = hashlib.sha256(repr(info.image.shape).encode())
+        digest.update(info.image.data)
+        file.attrs.update(
+            model=info.model.name,
+            parameters=info.model.model_dump_json(),
+            seed=np.uint64(info.seed),
+            layers=json.dumps([layer.name for layer in info.attention.layers]),
+            layout=json.dumps(info.attention.layout),
+            image_shape=info.image.shape[:2],
+            stimulus_sha256=digest.hexdigest(),
+            default=format.PLANES,
+        )
+        _add_stimulus(file, info.image)
+        return [*tables, format.PLANES]
+
+
+def _stored_shape(image: Floats) -> tuple[int, int]:
+    height, width = image.shape[:2]
+    return fitted(image.shape, SHRUNK_SIDE) if height * width > STIMULUS_PIXELS else (height, width)
+
+
+def _add_stimulus(file: h5py.File, image: Floats) -> None:
+    group, shape = file.create_group(format.PLANES), _stored_shape(image)
+    planes = store.growing(group, "image", "f4", 1, shape)
+    planes.dims[0].attach_scale(store.bare_dimension(group, "row"))
+    for index, name in enumerate("yx"):
+        centres = Axis.over(image.shape[index], shape[index]).centre
+        planes.dims[index + 1].attach_scale(store.scale(group, name, centres))
+    group.attrs.update(NX_class="NXdata", signal="image", axes=[".", "y", "x"])
+
+
+@cache
+def _versions() -> str:
+    libraries = {module.__name__: module.__version__ for module in (np, numba, simpy, h5py, PIL)}
+    own = {"neurosim": version("neurosim-attention"), "python": platform.python_version()}
+    return json.dumps(own | libraries)

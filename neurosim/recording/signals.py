@@ -1,0 +1,78 @@
+"""Rebuilding a signal's dense values from its changes."""
+
+import h5py
+import numpy as np
+
+from neurosim.arrays import Array, Floats, Ints, ranges
+
+
+class Signal:
+    """One recorded ply.
+
+    Attributes
+    ----------
+    shape, features
+        (feature, y, x), and the features' names.
+    y, x
+        The image coordinates of each row's and column's centre.
+    """
+
+    def __init__(self, file: h5py.File, name: str, index: dict[str, Array]) -> None:
+        self._group = group = file["signals"][name]
+        self.name = name
+        self.features: list[str] = group["feature"].asstr()[:].tolist()
+        self.y, self.x = group["y"][:], group["x"][:]
+        self.shape = len(self.features), self.y.size, self.x.size
+        own = index["signal"] == group.attrs["signal"]
+        self._index = {column: values[own] for column, values in index.items()}
+        self._starts, self._lengths = file["changes/runs/start"], file["changes/runs/length"]
+        self._values = file["changes/values/value"]
+
+    @property
+    def change_steps(self) -> Ints:
+        """The steps at which any unit changed."""
+        return np.asarray(self._index["step"])
+
+    def receptive_field(self, y: int, x: int) -> tuple[int, ...]:
+        """Give the image pixels that a place looks at: left, top, right and bottom."""
+        ends = [
+            self._group[axis].attrs[end][index]
+            for end in ("first_pixel", "last_pixel")
+            for axis, index in (("x", x), ("y", y))
+        ]
+        return tuple(map(int, ends))
+
+    def at(self, step: int) -> Floats:
+        """Give the values at a step, as (feature, y, x)."""
+        return self.read(np.array([step])).reshape(self.shape)
+
+    def read(self, steps: Ints, units: Ints | None = None) -> Floats:
+        """Give values as (step, unit), for ascending steps and ascending flat indices, or all."""
+        state = np.zeros(np.prod(self.shape) if units is None else units.size, np.float32)
+        out = np.empty((steps.size, state.size), np.float32)
+        keyframes = np.flatnonzero(self._index["keyframe"])
+        needed = np.searchsorted(self.change_steps, steps, "right")
+        counts, firsts = np.unique(needed, return_index=True)
+        done = 0
+        for count, first, stop in zip(counts, firsts, [*firsts[1:], steps.size], strict=False):
+            latest = np.searchsorted(keyframes, count) - 1
+            for change in range(max(done, keyframes[latest]) if latest >= 0 else done, count):
+                self._apply(change, units, state)
+            out[first:stop], done = state, count
+        return out
+
+    def _apply(self, change: int, units: Ints | None, state: Floats) -> None:
+        first, base = self._index["first_run"][change], self._index["first_value"][change]
+        rows = slice(first, first + self._index["runs"][change])
+        starts, lengths = self._starts[rows], self._lengths[rows]
+        if units is None:
+            where = ... if self._index["keyframe"][change] else ranges(starts, lengths)
+            state[where] = self._values[base : base + lengths.sum()]
+            return
+        low = np.searchsorted(units, starts)
+        counts = np.searchsorted(units, starts + lengths) - low
+        if counts.any():
+            slots = ranges(low, counts)
+            places = units[slots] + np.repeat(np.cumsum(lengths) - lengths - starts, counts)
+            values = self._values[base + places[0] : base + places[-1] + 1]
+            state[slots] = values[places - places[0]]

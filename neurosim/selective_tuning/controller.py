@@ -1,0 +1,112 @@
+"""The cycle of interpretation, attention and inhibition (Teh §3.1)."""
+
+from math import hypot
+
+import numpy as np
+
+from neurosim.arrays import Floats
+from neurosim.attention import FIXATION_LIMIT, NOT_CONVERGED, Attention, Setup
+from neurosim.engine.clock import Process
+from neurosim.fixations import TuningFixation
+from neurosim.selective_tuning import receptive_fields as rf
+from neurosim.selective_tuning.beam import Beam, Broken, Winners
+from neurosim.selective_tuning.inhibition import InhibitionOfReturn
+from neurosim.selective_tuning.model import SelectiveTuning
+from neurosim.selective_tuning.pyramids import Pyramids
+
+
+class Controller(Attention):
+    """Selective tuning, running."""
+
+    fixation_type = TuningFixation
+
+    def __init__(self, model: SelectiveTuning, setup: Setup) -> None:
+        super().__init__(setup)
+        self._model, self._image_shape = model, setup.image.shape[:2]
+        self._pyramids = pyramids = Pyramids(model, setup)
+        self.layers = pyramids.layers
+        self._beam = Beam(model, pyramids, setup)
+        self._return = InhibitionOfReturn(model, pyramids.inhibition, pyramids.channels)
+        self.layout = {
+            "working_size": pyramids.sizes[0],
+            "layer_shapes": [layer.shape[1:] for layer in self.layers],
+            "thickness": self._beam.thickness,
+            "channels": [(channel.feature, channel.orientation) for channel in pyramids.channels],
+        }
+        self.network.stage = "interpret"
+        self.network.process(self._attend())
+
+    def present(self, image: Floats) -> None:
+        self._pyramids.present(image)
+
+    def cue(self, gain: Floats) -> None:
+        self._pyramids.cue(gain)
+
+    def _attend(self) -> Process:
+        network, clock, depth = self.network, self.network.env, len(self.layers)
+        yield from self._interpret(until=depth)
+        while len(self.fixations) != self._model.fixations:
+            onset = network.now
+            try:
+                winners, passed = yield from self._beam.descend()
+            except Broken as broken:
+                self._beam.withdraw()
+                if broken.args[0] == "not converged":
+                    self.stop_reason = NOT_CONVERGED
+                    return
+                if broken.args[0] == "empty":
+                    yield from self._wait_for_change(since=onset)
+                yield from self._interpret(until=network.now)
+                continue
+            network.stage = "fixate"
+            yield clock.next("attend")
+            self.fixations.append(self._fixation(winners, onset))
+            self._return.inhibit(passed)
+            yield clock.next("attend")
+            network.stage = "inhibit"
+            self._beam.withdraw()
+            yield clock.next("attend")
+            yield from self._interpret(until=network.now + depth - 1)
+        self.stop_reason = FIXATION_LIMIT
+
+    def _interpret(self, until: int) -> Process:
+        """Wait for a step, and for every intervention to have climbed to the top layer."""
+        network, top = self.network, len(self.layers) - 1
+        while network.now < until or any(
+            network.now < layer.disturbed_at + top - index
+            for index, layer in enumerate(self.layers)
+        ):
+            network.stage = "interpret"
+            yield network.env.next("attend")
+
+    def _wait_for_change(self, since: int) -> Process:
+        clock = self.network.env
+        self.network.stage, self.idle = "idle", True
+        if all(layer.changed_at <= since for layer in self.layers):
+            yield clock.any_of([layer.next_change() for layer in self.layers])
+        yield clock.next("attend")
+        self.idle = False
+
+    def _fixation(self, winners: Winners, onset: int) -> TuningFixation:
+        strongest = int(np.argmax(winners.saliency))
+        feature, y, x, length, thickness = winners.rfs[strongest].tolist()
+        channel = self._pyramids.channels[feature]
+        steep, slope = rf.slope(channel.orientation)
+        along, across = (y, x) if steep else (x, y)
+        shear = self._beam.family(0).shear[feature, along : along + length].tolist()
+        middle = along + length / 2, across + sum(shear) / length - shear[0] + thickness / 2
+        y, x = middle if steep else middle[::-1]
+        tall, wide = (self._image_shape[i] / self.layers[0].shape[i + 1] for i in (0, 1))
+        stride = hypot(tall, slope * wide) if steep else hypot(wide, slope * tall)
+        return TuningFixation(
+            x=x * wide - 0.5,
+            y=y * tall - 0.5,
+            onset_step=onset,
+            steps=self.network.now - onset,
+            saliency=float(winners.saliency[strongest]),
+            feature=channel.feature,
+            orientation=channel.orientation,
+            length=length * stride,
+            thickness=thickness * tall * wide / stride,
+            winners=winners.saliency.size,
+        )

@@ -1,0 +1,132 @@
+"""The pyramids: one ply for each layer, holding every channel (Teh §3.1.1, §6)."""
+
+from collections.abc import Sequence
+from math import ceil, log
+
+import numpy as np
+
+from neurosim.arrays import Floats
+from neurosim.attention import Setup
+from neurosim.engine import Axis, Connection, Ply, Pool, Unit
+from neurosim.engine.spans import Spans, widen
+from neurosim.errors import InputError
+from neurosim.jit import kernel
+from neurosim.selective_tuning.features import Features
+from neurosim.selective_tuning.model import SelectiveTuning
+from neurosim.stimuli.images import fitted, resize
+
+MAX_UNITS = 140_000_000
+_PAPER = np.array([(0, 0, 0), (128, 64, 32), (187, 80, 30), (256, 100, 30)])
+
+
+def layer_sizes(bottom: int) -> tuple[int, ...]:
+    """Choose each layer's longer side: the paper's three examples, and sizes between and beyond.
+
+    >>> layer_sizes(187), layer_sizes(64), layer_sizes(1024)
+    ((187, 80, 30), (64, 32, 16), (1024, 424, 175, 73, 30))
+    """
+    largest, _, top = _PAPER[-1]
+    if bottom <= largest:
+        sizes = np.array([np.interp(bottom, _PAPER[:, 0], column) for column in _PAPER.T])
+    else:
+        sizes = np.geomspace(bottom, top, 1 + ceil(log(bottom / top, 3)))
+    return tuple(max(1, round(float(size))) for size in sizes)
+
+
+class Pyramids:
+    """The layers, and the two maps that modulate the bottom one.
+
+    Attributes
+    ----------
+    inhibition
+        Inhibition of return, from 0 to 1. It has one map for all channels unless it is graded.
+    bias
+        The gain that a cue gives each place.
+    """
+
+    def __init__(self, model: SelectiveTuning, setup: Setup) -> None:
+        network, (height, width) = setup.network, setup.image.shape[:2]
+        self.sizes = model.layers or layer_sizes(min(max(height, width), model.working_size))
+        shapes = [fitted((height, width), size) for size in self.sizes]
+        self._features = Features(model, shapes[0], setup.rng)
+        self.channels = self._features.channels
+        names = [channel.name for channel in self.channels]
+        units = len(names) * sum(rows * columns for rows, columns in shapes)
+        if units > MAX_UNITS:
+            raise InputError(
+                f"the pyramids would have {units:,} units, over the limit of {MAX_UNITS:,}; "
+                "lower working_size or use fewer orientations"
+            )
+        self.layers = [
+            network.ply(f"layer{index}", (len(names), *shape), features=names)
+            for index, shape in enumerate(shapes)
+        ]
+        inhibited = names if model.inhibition_width else ["all"]
+        self.inhibition = network.ply("inhibition", (len(inhibited), *shapes[0]), None, inhibited)
+        self.bias = network.ply("bias", (1, *shapes[0]), 1.0, ["all"])
+        for ply in (self.layers[0], self.inhibition, self.bias):
+            reach = self._features.reach if ply is self.layers[0] else 0
+            ply.y = Axis.over(height, shapes[0][0], reach)
+            ply.x = Axis.over(width, shapes[0][1], reach)
+        self._input = FeatureInput(self._features(setup.image), self.inhibition, self.bias)
+        self.layers[0].connect(self._input)
+        self.pools = [Pool(below, model.window) for below in self.layers[:-1]]
+        for above, pool in zip(self.layers[1:], self.pools, strict=True):
+            above.connect(pool)
+
+    def present(self, image: Floats) -> None:
+        """Give the bottom layer a new stimulus."""
+        self._input.maps = self._features(image)
+        self.layers[0].refresh(abrupt=True)
+
+    def cue(self, gain: Floats) -> None:
+        """Set the bias from a map in image pixels."""
+        self.bias.set(resize(gain, self.bias.shape[1:]))
+
+
+class FeatureInput(Connection):
+    """The bottom layer's drive: feature map × (1 − inhibition) × bias."""
+
+    def __init__(self, maps: Floats, inhibition: Ply, bias: Ply) -> None:
+        super().__init__(inhibition, bias)
+        self.maps = maps
+
+    def update(self, target: Ply, changes: Sequence[Spans]) -> None:
+        inhibition, bias = self.sources
+        _modulate(
+            self.maps,
+            inhibition.activation,
+            changes[0],
+            bias.activation,
+            changes[1],
+            target.drive,
+            target.fresh,
+        )
+
+    def inputs(self, unit: Unit) -> list[Unit]:
+        return [ply.unit(unit.feature % ply.shape[0], unit.y, unit.x) for ply in self.sources]
+
+
+@kernel
+def _modulate(
+    maps: Floats,
+    inhibition: Floats,
+    inhibition_changed: Spans,
+    bias: Floats,
+    bias_changed: Spans,
+    drive: Floats,
+    fresh: Spans,
+) -> None:
+    one, zero = np.float32(1), np.float32(0)
+    for feature in range(maps.shape[0]):
+        own = feature % inhibition.shape[0]
+        for y in range(maps.shape[1]):
+            start, stop = inhibition_changed[own, y, 0], inhibition_changed[own, y, 1]
+            if bias_changed[0, y, 1]:
+                start, stop = np.int32(0), np.int32(maps.shape[2])
+            if start < stop:
+                values, out = maps[feature, y, start:stop], drive[feature, y, start:stop]
+                inhibited, gain = inhibition[own, y, start:stop], bias[0, y, start:stop]
+                for x in range(out.size):
+                    out[x] = max(values[x] * (one - inhibited[x]) * gain[x], zero)
+                widen(fresh, feature, y, start, stop)

@@ -1,0 +1,261 @@
+"""Running a model on an image."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import simpy
+
+from neurosim.arrays import Floats
+from neurosim.attention import NOTHING_LEFT, STEP_LIMIT, Setup
+from neurosim.engine import Cell, Network, Ply, Probe, Unit
+from neurosim.engine.clock import Process
+from neurosim.errors import InputError, unknown_name
+from neurosim.files import PathLike, check_output
+from neurosim.fixations import Fixation
+from neurosim.model import Model
+from neurosim.stimuli.images import ImageLike, as_image
+
+if TYPE_CHECKING:
+    from neurosim.recording.recorder import Recorder
+
+LEADING_LOSERS = 16
+
+
+@dataclass(frozen=True)
+class Run:
+    """The outcome of a simulation.
+
+    Attributes
+    ----------
+    complete
+        Whether the run reached one of its stop conditions.
+    path
+        The recording, if one was made.
+    """
+
+    model: Model = field(repr=False)
+    seed: int
+    complete: bool
+    steps: int
+    stop_reason: str
+    fixations: list[Fixation]
+    path: Path | None
+
+
+class Simulation:
+    """A run of a model, which a script can step, watch and disturb.
+
+    An intervention made at one step takes effect at the next.
+
+    Parameters
+    ----------
+    image
+        A path, a Pillow image or an array.
+    out
+        Where to write the recording. None records nothing.
+    seed
+        Seeds the run's one random generator.
+    record
+        "default", "all" (every competitor too), or the signals to keep, as names or patterns:
+        ``["layer*", "competitions"]``. The choice never changes a result.
+    force
+        Replace `out` if it exists, once this run has succeeded.
+
+    Examples
+    --------
+    >>> import neurosim
+    >>> with Simulation(neurosim.SelectiveTuning(), neurosim.stimuli.square_and_hexagon()) as sim:
+    ...     sim.step(3)
+    ...     sim.ply(0).lesion(np.s_[:, :, :92])
+    ...     run = sim.run()
+    >>> min(fixation.x for fixation in run.fixations) > 90
+    True
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        image: ImageLike,
+        out: PathLike | None = None,
+        seed: int = 0,
+        record: str | Sequence[str] = "default",
+        force: bool = False,
+    ) -> None:
+        if not isinstance(model, Model):
+            raise InputError(f"model must be like neurosim.SelectiveTuning(), not {model!r}")
+        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
+            raise InputError(f"seed must be a whole number from 0 to 2⁶⁴ − 1, not {seed!r}")
+        self.path = None if out is None else check_output(out, force)
+        self.model, self.seed, self.network = model, int(seed), Network()
+        self.env = self.network.env
+        self.rng = np.random.default_rng(seed)
+        wanted = record.split(",") if isinstance(record, str) else list(record)
+        wanted = [name.strip() for name in wanted]
+        # One loser is enough to give the exact settling step; the rest are only there to be seen.
+        losers = 1 if out is None else None if "all" in wanted else LEADING_LOSERS
+        image = as_image(image)
+        self._shape = image.shape[:2]
+        self._attention = model.build(Setup(self.network, image, self.rng, losers))
+        self._closed = False
+        self._recorder: Recorder | None = None
+        if self.path is not None:
+            from neurosim.recording.recorder import Recorder, RunInfo
+
+            info = RunInfo(model, self.seed, image, self._attention)
+            signals = ["*" if name in ("default", "all") else name for name in wanted]
+            self._recorder = Recorder(self.network, self.path, signals, force, info)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close(error)
+
+    @property
+    def now(self) -> int:
+        """The current step."""
+        return self.network.now
+
+    @property
+    def fixations(self) -> list[Fixation]:
+        """The fixations so far."""
+        return self._attention.fixations
+
+    @property
+    def stop_reason(self) -> str | None:
+        """Why the run is over, or None while it is not.
+
+        With nothing to attend, a run goes on for as long as any process is waiting for a time to
+        come, because that process may present something.
+        """
+        attention, late = self._attention, self.now >= self.model.steps
+        if attention.stop_reason:
+            return attention.stop_reason
+        if attention.idle and (late or self.env.quiet):
+            return NOTHING_LEFT
+        return STEP_LIMIT if late else None
+
+    @property
+    def finished(self) -> bool:
+        """Whether the run has reached a stop condition."""
+        return self.stop_reason is not None
+
+    def step(self, count: int = 1) -> None:
+        """Advance by whole steps."""
+        if self._closed:
+            raise InputError("this simulation is closed; make a new one")
+        self.network.step(count)
+
+    def run(self) -> Run:
+        """Go on to the end, and close the recording."""
+        try:
+            while not self._closed and self.stop_reason is None:
+                self.env.advance()
+        except BaseException as error:
+            self.close(error)
+            raise
+        self.close()
+        return self._outcome()
+
+    def close(self, error: BaseException | None = None) -> None:
+        """End the run where it is. `error` is what cut it short, if anything did."""
+        if not self._closed:
+            self._closed = True
+            if self._recorder is not None:
+                outcome = self._outcome()
+                self._recorder.close(outcome.stop_reason, outcome.complete, error)
+
+    def ply(self, layer: int | str) -> Ply:
+        """Give a layer by number, 0 being the bottom, or any ply by name."""
+        plies, layers = self.network.plies, self._attention.layers
+        if isinstance(layer, str):
+            if layer not in plies:
+                raise unknown_name("signal", layer, plies)
+            return plies[layer]
+        if not -len(layers) <= layer < len(layers):
+            raise InputError(f"there is no layer {layer}; use 0 to {len(layers) - 1}")
+        return layers[layer]
+
+    def activation(self, layer: int | str) -> Floats:
+        """Give a copy of a layer's activations at the current step, as (feature, y, x)."""
+        return self.ply(layer).activation.copy()
+
+    def unit(self, layer: int | str, feature: int | str, y: int, x: int) -> Unit:
+        """Give a live view of a unit. `y` and `x` index the layer, not the image."""
+        return self.ply(layer).unit(feature, y, x)
+
+    def cell(self, layer: int | str, y: int, x: int) -> Cell:
+        """Give a live view of all the units at one place in a layer."""
+        return self.ply(layer).cell(y, x)
+
+    def probe(
+        self, target: Ply | Cell | Unit, signal: str = "activation", keep: int | None = None
+    ) -> Probe:
+        """Sample a target's `activation` or `drive` at every step from now."""
+        return self.network.probe(target, signal, keep)
+
+    def process(self, generator: Process) -> simpy.Process:
+        """Start a SimPy process. After ``yield sim.env.timeout(n)`` it sees that step complete."""
+        return self.network.process(generator)
+
+    def present(self, image: ImageLike) -> None:
+        """Replace the stimulus with another of the same height and width."""
+        image = as_image(image)
+        if image.shape[:2] != self._shape:
+            raise InputError(
+                f"the new stimulus has (height, width) {image.shape[:2]} but the first had "
+                f"{self._shape}; make them the same"
+            )
+        self._attention.present(image)
+        if self._recorder is not None:
+            self._recorder.stimulus(image)
+        self.network.note("stimulus", "")
+
+    def cue(self, x: float, y: float, radius: float, gain: float = 2.0) -> None:
+        """Multiply the input by `gain` within `radius` pixels of a point of the image.
+
+        The cue stays until the next one, or `uncue`.
+        """
+        height, width = self._shape
+        if not (0 <= x <= width - 1 and 0 <= y <= height - 1):
+            raise InputError(f"the cue at ({x}, {y}) is outside the {width}×{height} image")
+        if not (radius > 0 and 0 <= gain <= 1e6):
+            raise InputError(f"a cue needs radius > 0 and gain from 0 to 1e6, not {radius}, {gain}")
+        rows, columns = np.ogrid[:height, :width]
+        inside = (columns - x) ** 2 <= radius**2 - (rows - y) ** 2
+        self._attention.cue(np.where(inside, np.float32(gain), np.float32(1)))
+        self.network.note("cue", f"x {x:g}, y {y:g}, radius {radius:g}, gain {gain:g}")
+
+    def uncue(self) -> None:
+        """Remove the cue."""
+        self._attention.cue(np.ones(self._shape, np.float32))
+        self.network.note("cue", "removed")
+
+    def _outcome(self) -> Run:
+        reason = self.stop_reason or "closed before the end"
+        return Run(
+            self.model, self.seed, self.finished, self.now, reason, list(self.fixations), self.path
+        )
+
+
+def run(
+    model: Model,
+    image: ImageLike,
+    out: PathLike | None = None,
+    seed: int = 0,
+    record: str | Sequence[str] = "default",
+    force: bool = False,
+) -> Run:
+    """Run a model on an image to the end. The arguments are those of `Simulation`."""
+    return Simulation(model, image, out, seed, record, force).run()
