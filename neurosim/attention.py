@@ -78,8 +78,8 @@ def competition(model: Model, activity: ArrayLike, bounds: Ints | None = None) -
         activity,
         model.theta,
         rate=model.rate,
-        max_steps=model.wta_steps,
+        max_steps=model.max_wta_steps,
         relative=True,
-        paced=model.paced,
+        min_steps=model.min_wta_steps,
         bounds=bounds,
     )

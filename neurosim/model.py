@@ -23,17 +23,17 @@ class Model(Parameters):
     wta: str = "decay"
     """The winner-take-all rule."""
 
-    theta: float = Field(0.03, ge=0, lt=1)
+    theta: float = Field(0.05, ge=0, lt=1)
     """Decay's threshold θ, as a fraction of the strongest competitor."""
 
     rate: float = Field(1.0, gt=0)
     """Scales decay's summed inhibition. 1 is the paper's rule; less is slower."""
 
-    paced: bool = False
-    """Divide the rate by the square root of each competition's number of winners, so that small
-    and large competitions take about as long."""
+    min_wta_steps: int = Field(0, ge=0)
+    """Lower a competition's rate as far as is needed for it to last this many steps. Inhibition is
+    summed over the winners, so no one rate suits competitions of all sizes."""
 
-    wta_steps: int = Field(100_000, ge=1)
+    max_wta_steps: int = Field(100_000, ge=1)
     """A competition that has not converged after this many steps stops the run."""
 
     fixations: int | None = Field(15, ge=1)

@@ -94,9 +94,8 @@ class Competition(ABC):
 class Decay(Competition):
     """Each competitor is inhibited by all that exceed it by more than θ (eqs. 3.1–3.3).
 
-    With `relative`, θ is a fraction of the group's strongest competitor. With `paced`, the rate
-    is divided by the square root of the group's number of winners, so that small and large
-    competitions take about as long. See `decay` for the rest.
+    With `relative`, θ is a fraction of the group's strongest competitor. `min_steps` lowers a
+    group's rate as far as is needed for it to last that long, given equal weights. See `decay` for the rest.
     """
 
     name = "decay"
@@ -110,7 +109,7 @@ class Decay(Competition):
         *,
         max_steps: int = MAX_STEPS,
         relative: bool = False,
-        paced: bool = False,
+        min_steps: int = 0,
         bounds: Ints | None = None,
     ) -> None:
         super().__init__(activity, weights, bounds)
@@ -130,8 +129,8 @@ class Decay(Competition):
             self.activity, self.strength, self.bounds, relative, self.theta, self.losers
         )
         self._rate = np.full(self.theta.size, float(rate))
-        if paced:
-            self._rate /= np.sqrt(np.maximum(self.losers[:, 0] - self.bounds[:-1], 1))
+        if min_steps:
+            _slow_down(self.strength, self.bounds, self.losers, self.theta, min_steps, self._rate)
         self._loss = np.zeros_like(self.activity)
 
     def _ranking(self) -> Ints:
@@ -296,6 +295,29 @@ def _divide(
             first += 1
         losers[group, 0], losers[group, 1] = first, stop
     return _drop_dead(activity, losers)
+
+
+@kernel
+def _slow_down(
+    strength: Doubles, bounds: Ints, losers: Ints, theta: Doubles, steps: int, rate: Doubles
+) -> None:
+    """Cap each rate by the leading loser's lifetime in continuous time, which steps only exceed.
+
+    While k winners inhibit it, its gap to their mean grows as exp(k·rate·t).
+    """
+    for group in range(theta.size):
+        first, loser = bounds[group], losers[group, 0]
+        if loser == losers[group, 1]:
+            continue
+        level, total, lifetime = strength[loser], 0.0, 0.0
+        for i in range(first, loser):
+            total += strength[i]
+            count = i + 1 - first
+            joins = max(strength[i + 1] - theta[group], 0.0) if i + 1 < loser else 0.0
+            if joins < level:
+                lifetime += math.log((total / count - joins) / (total / count - level)) / count
+                level = joins
+        rate[group] = min(rate[group], lifetime / steps)
 
 
 @kernel

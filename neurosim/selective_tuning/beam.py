@@ -9,7 +9,6 @@ import simpy
 from neurosim.arrays import Doubles, Ints
 from neurosim.attention import Setup, competition
 from neurosim.engine import Contest
-from neurosim.engine.connections import Windows
 from neurosim.errors import InputError
 from neurosim.selective_tuning import receptive_fields as rf
 from neurosim.selective_tuning.model import SelectiveTuning
@@ -18,6 +17,7 @@ from neurosim.selective_tuning.search import Competitors, least_kept, search
 from neurosim.selective_tuning.zones import Zone
 
 BOTTOM_THICKNESS = 5  # The edge filters' response to a step is about this wide.
+LEAST_THICKNESS = 2  # An oblique strip one unit thick can step off an edge that it runs along.
 
 
 class Winners(NamedTuple):
@@ -42,7 +42,7 @@ class Beam:
         self._layers = layers = pyramids.layers
         sizes = pyramids.sizes
         self.thickness = model.thickness or tuple(
-            max(1, round(BOTTOM_THICKNESS * size / sizes[0])) for size in sizes
+            max(LEAST_THICKNESS, round(BOTTOM_THICKNESS * size / sizes[0])) for size in sizes
         )
         if len(self.thickness) != len(sizes):
             raise InputError(
@@ -53,7 +53,6 @@ class Beam:
         self._priors = np.array([channel.prior for channel in pyramids.channels])
         self._families: dict[tuple[int, int], rf.Family] = {}
         self._zones = [Zone(f"zone{index}", layer) for index, layer in enumerate(layers)]
-        self._units = Windows(np.arange(sizes[0]), 1)
         self._top = rf.whole(layers[-1].shape[1:])
 
     def family(self, layer: int, least: int | None = None) -> rf.Family:
@@ -80,13 +79,16 @@ class Beam:
             winners = yield from self._compete(layer, "within", *self._gather(layer, areas, shared))
             if everywhere or layer == 0:
                 winners = yield from self._across_pyramids(layer, winners)
-            passed = rf.covered(winners.rfs, self.family(layer), self._units, self._units)
+            family = self.family(layer)
+            sheared = rf.outermost(winners.rfs, family)
+            passed = rf.areas(sheared, family, self._layers[layer].shape[1:])
             self._zones[layer].admit(passed)
             if layer == 0:
                 return winners, passed
-            pool = self._pyramids.pools[layer - 1]
-            areas = rf.covered(winners.rfs, self.family(layer), pool.rows, pool.columns)
             shared, layer = everywhere, layer - 1
+            pool, below = self._pyramids.pools[layer], self.family(layer)
+            inputs = rf.inputs(sheared, family, below, pool.rows, pool.columns)
+            areas = rf.areas(inputs, below, self._layers[layer].shape[1:])
 
     def _gather(self, layer: int, areas: rf.Boxes, shared: bool) -> Competitors:
         activation = self._layers[layer].activation

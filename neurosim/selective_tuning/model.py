@@ -26,7 +26,7 @@ class SelectiveTuning(Model):
     name: ClassVar[str] = "selective-tuning"
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {"wta": "direct-max"},
-        "slow": {"rate": 0.06, "paced": True},
+        "slow": {"rate": 0.05, "min_wta_steps": 25},
     }
 
     wta: Literal["decay", "direct-max"] = "decay"
@@ -60,7 +60,7 @@ class SelectiveTuning(Model):
 
     thickness: Several[Size] | None = None
     """The least thickness of an RF in each layer, bottom first. By default 5 at the bottom and in
-    proportion above."""
+    proportion above, down to 2."""
 
     size_factor: Literal["teh", "culhane"] = "teh"
     """How an edge RF's size weights its mean: by relative length (eq. 3.4) or by area."""

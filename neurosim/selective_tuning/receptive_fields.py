@@ -92,7 +92,7 @@ def family(
     shear -= shear.max(axis=1, keepdims=True)
     kind = np.array([_SQUARE if angle is None else _STRIP for angle in orientations])
     if model.competitors == "units":
-        return Family(np.array(steep), shear, kind, np.array([[0, 1]] * 2), np.ones((2, 2, 2)))
+        return Family(np.array(steep), 0 * shear, kind, np.array([[0, 1]] * 2), np.ones((2, 2, 2)))
     teh = model.size_factor == "teh"
     thickest = 2 * least - 1 if teh else max(side, least)
     sides = np.rint(least * np.array(_SQUARE_SIDES)).astype(np.int64)
@@ -113,74 +113,106 @@ def whole(shape: tuple[int, int]) -> Boxes:
     return Boxes(np.array([0]), np.array([0, 1]), np.array([[0, shape[0], 0, shape[1]]]))
 
 
-def covered(rfs: Ints, family: Family, rows: Windows, columns: Windows) -> Boxes:
-    """Give the area that each RF's windows cover, leaving out RFs that lie within a longer one."""
-    return Boxes(*_covered(rfs, family.steep, family.shear, *rows, *columns))
+def outermost(rfs: Ints, family: Family) -> Ints:
+    """Shear RFs, leaving out any that lies within a longer one on the same rows.
+
+    A sheared RF is its feature, place along, row of the sheared layer, length and thickness.
+    RFs on the same rows must be adjacent, as the search returns them.
+    """
+    return _outermost(rfs, family.steep, family.shear)
+
+
+def inputs(sheared: Ints, above: Family, below: Family, rows: Windows, columns: Windows) -> Ints:
+    """Give, for each sheared RF, the least sheared rectangle below that holds all its windows.
+
+    An oblique RF's windows form a coarse staircase, whose notches would cut an edge into pieces.
+    """
+    return _inputs(sheared, above.steep, above.shear, below.shear, *rows, *columns)
+
+
+def areas(sheared: Ints, family: Family, shape: tuple[int, int]) -> Boxes:
+    """Give the parts of sheared rectangles that lie within a layer."""
+    return Boxes(*_areas(sheared, family.steep, family.shear, *shape))
 
 
 @kernel
-def _covered(
-    rfs: Ints, steep: Mask, shear: Ints, tops: Ints, height: int, lefts: Ints, width: int
+def _outermost(rfs: Ints, steep: Mask, shear: Ints) -> Ints:
+    kept = np.empty_like(rfs)
+    longest_from = np.zeros(shear.shape[1], np.int64)
+    low, high, count = shear.shape[1], 0, 0
+    feature = row = thickness = -1
+    for i in range(rfs.shape[0] + 1):
+        if i < rfs.shape[0]:
+            own = rfs[i, FEATURE]
+            along, across = (rfs[i, Y], rfs[i, X]) if steep[own] else (rfs[i, X], rfs[i, Y])
+            band = own, across - shear[own, along], rfs[i, THICKNESS]
+        if i == rfs.shape[0] or band != (feature, row, thickness):
+            end = 0
+            for start in range(low, high):
+                length, longest_from[start] = longest_from[start], 0
+                if length and start + length > end:
+                    end = start + length
+                    kept[count, 0], kept[count, 1], kept[count, 2] = feature, start, row
+                    kept[count, 3], kept[count, 4] = length, thickness
+                    count += 1
+            if i == rfs.shape[0]:
+                break
+            feature, row, thickness = band
+            low, high = shear.shape[1], 0
+        longest_from[along] = max(longest_from[along], rfs[i, LENGTH])
+        low, high = min(low, along), max(high, along + 1)
+    return kept[:count]
+
+
+@kernel
+def _inputs(
+    sheared: Ints,
+    steep: Mask,
+    above: Ints,
+    below: Ints,
+    tops: Ints,
+    height: int,
+    lefts: Ints,
+    width: int,
+) -> Ints:
+    held = np.empty_like(sheared)
+    for i in range(sheared.shape[0]):
+        feature, first, row, length, thickness = sheared[i]
+        along, long, across, wide = (
+            (tops, height, lefts, width) if steep[feature] else (lefts, width, tops, height)
+        )
+        top, bottom = 2 * below.shape[1], 0
+        for u in range(first, first + length):
+            near = row + above[feature, u]
+            ends = below[feature, along[u]], below[feature, along[u] + long - 1]
+            top = min(top, across[near] - max(ends))
+            bottom = max(bottom, across[near + thickness - 1] + wide - min(ends))
+        held[i, 0], held[i, 1], held[i, 2] = feature, along[first], top
+        held[i, 3], held[i, 4] = along[first + length - 1] + long - along[first], bottom - top
+    return held
+
+
+@kernel
+def _areas(
+    sheared: Ints, steep: Mask, shear: Ints, height: int, width: int
 ) -> tuple[Ints, Ints, Ints]:
-    keep = _outermost(rfs, steep, shear)
-    areas = capacity = 0
-    for i in range(rfs.shape[0]):
-        if keep[i]:
-            feature, start, _, length, _ = _sheared(rfs[i], steep, shear)
-            areas += 1
-            capacity += abs(shear[feature, start + length - 1] - shear[feature, start]) + 1
-    owner, bounds = np.empty(areas, np.int64), np.zeros(areas + 1, np.int64)
-    boxes = np.empty((capacity, 4), np.int64)
-    area = count = 0
-    for i in range(rfs.shape[0]):
-        if not keep[i]:
-            continue
-        feature, first, row, length, thickness = _sheared(rfs[i], steep, shear)
+    owner, bounds = np.empty(sheared.shape[0], np.int64), np.zeros(sheared.shape[0] + 1, np.int64)
+    for i in range(owner.size):
+        feature, first, _, length, _ = sheared[i]
+        stairs = abs(shear[feature, first + length - 1] - shear[feature, first]) + 1
+        owner[i], bounds[i + 1] = feature, bounds[i] + stairs
+    boxes = np.empty((bounds[-1], 4), np.int64)
+    count = 0
+    for i in range(owner.size):
+        feature, first, row, length, thickness = sheared[i]
+        along, across, depth = (0, 2, width) if steep[feature] else (2, 0, height)
         stop = first + length
         for last in range(first, stop):
             if last + 1 == stop or shear[feature, last + 1] != shear[feature, last]:
                 near = row + shear[feature, last]
-                far = near + thickness - 1
-                y0, y1, x0, x1 = (
-                    (first, last, near, far) if steep[feature] else (near, far, first, last)
-                )
-                boxes[count, 0], boxes[count, 1] = tops[y0], tops[y1] + height
-                boxes[count, 2], boxes[count, 3] = lefts[x0], lefts[x1] + width
+                boxes[count, along], boxes[count, along + 1] = first, last + 1
+                boxes[count, across] = max(near, 0)
+                boxes[count, across + 1] = min(near + thickness, depth)
                 count += 1
                 first = last + 1
-        owner[area], bounds[area + 1] = feature, count
-        area += 1
     return owner, bounds, boxes
-
-
-@kernel
-def _sheared(rf: Ints, steep: Mask, shear: Ints) -> tuple[int, int, int, int, int]:
-    """Give feature, place along, row of the sheared layer, length and thickness."""
-    feature = rf[FEATURE]
-    along, across = (rf[Y], rf[X]) if steep[feature] else (rf[X], rf[Y])
-    return feature, along, across - shear[feature, along], rf[LENGTH], rf[THICKNESS]
-
-
-@kernel
-def _outermost(rfs: Ints, steep: Mask, shear: Ints) -> Mask:
-    """Mark the RFs that no other on the same rows contains. Those on the same rows are adjacent."""
-    keep = np.zeros(rfs.shape[0], np.bool_)
-    longest_from = np.full(shear.shape[1], -1, np.int64)
-    low, high = shear.shape[1], 0
-    for i in range(rfs.shape[0]):
-        feature, along, row, length, thickness = _sheared(rfs[i], steep, shear)
-        if longest_from[along] < 0 or length > rfs[longest_from[along], LENGTH]:
-            longest_from[along] = i
-        low, high = min(low, along), max(high, along + 1)
-        if i + 1 < rfs.shape[0]:
-            following = _sheared(rfs[i + 1], steep, shear)
-            if following[0] == feature and following[2] == row and following[4] == thickness:
-                continue
-        end = 0
-        for along in range(low, high):
-            j = longest_from[along]
-            if j >= 0 and along + rfs[j, LENGTH] > end:
-                keep[j], end = True, along + rfs[j, LENGTH]
-            longest_from[along] = -1
-        low, high = shear.shape[1], 0
-    return keep

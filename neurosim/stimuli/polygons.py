@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neurosim.arrays import Doubles, Floats
+from neurosim.arrays import Array, Doubles, Floats
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,14 @@ class Polygon:
         radius = self.side / (2 * np.sin(turn / 2))
         points = np.c_[self.x + radius * np.cos(angles), self.y - radius * np.sin(angles)]
         return np.stack([points[:-1], points[1:]], axis=1)
+
+
+def distances(sides: Doubles, x: Array, y: Array) -> Doubles:
+    """Give the distance from each side to each point, as (side, point)."""
+    start, along = sides[:, None, 0], (sides[:, 1] - sides[:, 0])[:, None]
+    offset = np.c_[x, y] - start
+    fraction = np.clip((offset * along).sum(-1) / (along**2).sum(-1), 0, 1)
+    return np.asarray(np.linalg.norm(offset - fraction[..., None] * along, axis=-1))
 
 
 def draw(polygons: Sequence[Polygon], shape: tuple[int, int]) -> Floats:
