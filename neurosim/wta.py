@@ -95,7 +95,8 @@ class Decay(Competition):
     """Each competitor is inhibited by all that exceed it by more than θ (eqs. 3.1–3.3).
 
     With `relative`, θ is a fraction of the group's strongest competitor. `min_steps` lowers a
-    group's rate as far as is needed for it to last that long, given equal weights. See `decay` for the rest.
+    group's rate as far as is needed for it to last that long, given equal weights. See `decay`
+    for the rest.
     """
 
     name = "decay"

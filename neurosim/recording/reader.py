@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
 import json
 import math
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -30,6 +32,7 @@ _TABLES = {
     "frames": "frames",
 }
 _PASS = 2
+_READ_ATTEMPTS = 25
 
 
 def open(path: PathLike) -> Recording:
@@ -265,10 +268,22 @@ def _open_file(path: Path) -> h5py.File:
     if not h5py.is_hdf5(path):
         raise InputError(f"{path} is not a recording; make one with `neurosim run --out`")
     try:
-        return h5py.File(path, "r")
-    except OSError:
-        # A file that is being written, or whose writer was killed, opens in this mode alone.
         try:
-            return h5py.File(path, "r", swmr=True)
+            return h5py.File(path, "r")
         except OSError as error:
-            raise InputError(f"{path} is damaged or in use: {error}") from None
+            if "already open" not in str(error):
+                raise
+            return _open_unfinished(path)
+    except OSError as error:
+        raise InputError(f"{path} is damaged or in use: {error}") from None
+
+
+def _open_unfinished(path: Path) -> h5py.File:
+    """Open a file that is being written, or whose writer was killed."""
+    access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    # In this mode HDF5 rereads bad metadata 100 times, doubling the wait each time, so a damaged
+    # file would hang for ever. h5py does not wrap the call that lowers the count.
+    library = ctypes.CDLL("hdf5.dll" if os.name == "nt" else h5py.h5p.__file__)
+    library.H5Pset_metadata_read_attempts(ctypes.c_int64(access.id), _READ_ATTEMPTS)
+    mode = h5py.h5f.ACC_RDONLY | h5py.h5f.ACC_SWMR_READ
+    return h5py.File(h5py.h5f.open(os.fsencode(path), mode, access))

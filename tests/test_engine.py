@@ -1,0 +1,150 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from neurosim import InputError, wta
+from neurosim.engine import Dense, Function, Network, Pool
+from tests.selective_tuning.oracles import pooled
+
+
+def chain(order=("a", "b", "c")):
+    network = Network()
+    for name in order:
+        network.ply(name, (1, 1, 3), values=[1, 2, 3] if name == "a" else None)
+    a, b, c = (network.plies[name] for name in "abc")
+    b.connect(Function(lambda a, c: a + c / 2, a, c))
+    c.connect(Function(lambda b: b, b))
+    return network, a, b, c
+
+
+@pytest.mark.parametrize("order", ["abc", "cba", "bca"])
+def test_a_step_reads_the_previous_step_whatever_the_order_of_making(order):
+    network, _, b, c = chain(order)
+    seen = network.probe(b.unit(0, 0, 1)), network.probe(c.unit(0, 0, 1))
+    network.step(5)
+    assert seen[0].values.tolist() == [0, 2, 2, 3, 3, 3.5]
+    assert seen[1].values.tolist() == [0, 0, 2, 2, 3, 3]
+
+
+def test_phases_come_in_order_and_a_timeout_sees_its_step_complete():
+    network, _, b, _ = chain()
+    log = []
+
+    def wait(event, name):
+        yield event
+        log.append((name, network.now, b.unit(0, 0, 0).activation))
+
+    network.process(wait(network.env.timeout(1), "timeout"))
+    for name in ("attend", "read", "evolve"):
+        network.process(wait(network.env.next(name), name))
+    network.step()
+    assert log == [("read", 1, 0), ("evolve", 1, 1), ("attend", 1, 1), ("timeout", 1, 1)]
+
+
+def test_a_ply_whose_input_is_unchanged_does_no_work():
+    network, calls = Network(), []
+    source = network.ply("source", (1, 2, 2), 1.0)
+    network.ply("copy", (1, 2, 2)).connect(Function(lambda a: calls.append(1) or a, source))
+    network.step(10)
+    source.set(1.0)
+    network.step(10)
+    assert len(calls) == 1
+    assert network.env.quiet
+    source.set(2.0, (0, 0, 0))
+    network.step(10)
+    assert len(calls) == 2
+
+
+@given(st.integers(0, 2**32), st.integers(1, 7))
+def test_incremental_pooling_equals_full_recomputation(seed, size):
+    rng = np.random.default_rng(seed)
+    below = rng.integers(1, 25, 2)
+    above = tuple(rng.integers(1, below + 1))
+    network = Network()
+    source = network.ply("source", (2, *below), rng.random((2, *below)))
+    target = network.ply("target", (2, *above)).connect(Pool(source, size))
+    for _ in range(6):
+        before = source.activation.copy()
+        source.set(rng.random(), rng.random(source.shape) < 0.03)
+        source.unit(*rng.integers(source.shape)).clamp(rng.random())
+        network.step()
+        np.testing.assert_allclose(target.activation, pooled(before, above, size), rtol=1e-6)
+
+
+def test_clamp_lesion_and_release_act_from_the_next_step():
+    network = Network()
+    source = network.ply("source", (2, 4, 4), 1.0, features=["on", "off"])
+    target = network.ply("target", (2, 2, 2)).connect(Pool(source, 2))
+    unit, above = source.unit("off", 0, 1), network.probe(target.unit(1, 0, 0))
+    network.step()
+    unit.clamp(5)
+    assert unit.activation == 1
+    network.step()
+    assert (unit.activation, unit.drive) == (5, 1)
+    unit.cell.lesion()
+    network.step()
+    assert unit.cell.activation.tolist() == [0, 0]
+    source.release()
+    network.step(2)
+    assert above.values.tolist() == [0, 1, 1, 2, 0.75, 1]
+
+
+def test_views_know_their_inputs_and_receptive_fields():
+    network = Network()
+    retina = network.ply("retina", (1, 10, 10))
+    middle = network.ply("middle", (1, 4, 4)).connect(Pool(retina, 3))
+    top = network.ply("top", (1, 2, 2)).connect(Pool(middle, 2))
+    unit = top.unit(0, 1, 0)
+    pixels = np.array([(low.x, low.y) for source in unit.inputs for low in source.inputs])
+    assert unit.receptive_field == (*pixels.min(axis=0), *pixels.max(axis=0)) == (0, 5, 4, 9)
+    assert unit.cell.inputs == [source.cell for source in unit.inputs]
+
+
+def test_dense_is_a_rectified_weighted_sum():
+    network = Network()
+    source = network.ply("source", (1, 1, 2), [1, 2])
+    target = network.ply("target", (2, 1, 1)).connect(Dense(source, [[1, 3], [1, -3]], bias=1))
+    network.step()
+    assert target.activation.ravel().tolist() == [8, 0]
+
+
+@pytest.mark.parametrize(("lesion_at", "winner"), [(None, 2), (3, 1)])
+def test_a_lesion_restarts_a_competition(lesion_at, winner):
+    network = Network()
+    ply = network.ply("ply", (1, 1, 3), [0.5, 0.8, 1])
+    won = network.process(network.compete(ply, partial(wta.Decay, theta=0.05, rate=0.05)))
+    if lesion_at:
+        network.step(lesion_at)
+        ply.unit(0, 0, 2).lesion()
+    assert network.env.run(until=won) == [ply.unit(0, 0, winner)]
+
+
+def test_a_probe_keeps_only_the_latest_steps():
+    network, a, _, _ = chain()
+    probe = network.probe(a, keep=3)
+    network.step(10)
+    assert probe.steps.tolist() == [8, 9, 10]
+    assert probe.values.shape == (3, 1, 1, 3)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda n, a, b: a.unit(0, 0, 3), "x = 3 is outside a"),
+        (lambda n, a, b: a.unit(0, 0, 0).clamp(np.nan), "at least 0"),
+        (lambda n, a, b: a.set([1, 2]), "do not fit"),
+        (lambda n, a, b: a.set(np.inf), "finite"),
+        (lambda n, a, b: a.lesion((0, 5)), "out of bounds"),
+        (lambda n, a, b: b.set(1), "use clamp"),
+        (lambda n, a, b: n.ply("a", (1, 1, 1)), "new name"),
+        (lambda n, a, b: n.probe(a, "activaton"), "did you mean 'activation'"),
+        (lambda n, a, b: n.env.next("reed"), "did you mean 'read'"),
+        (lambda n, a, b: a.connect(Dense(b, np.ones((2, 2)))), r"shape \(3, 3\)"),
+    ],
+)
+def test_mistakes_are_named(mistake, message):
+    with pytest.raises(InputError, match=message):
+        mistake(*chain()[:3])
