@@ -68,7 +68,8 @@ def main():
         f"# The default θ\n\nShares of {count} random scenes of two polygons, none of them used in "
         "choosing θ. *Sides first*: the pass zones cover every side before anything else, each "
         "lying 90% on the sides. *Separates*: two squares whose contrasts differ by a tenth never "
-        f"share a fixation. Steps are those of competitions with a loser.\n\n{markdown(table.round(2))}"
+        f"share a fixation. Steps are those of competitions with a loser.\n\n"
+        f"{markdown(table.round(2))}"
     )
     publish(args, table, figure, text)
 

@@ -51,11 +51,14 @@ def gains(sigma: float) -> tuple[float, float]:
     return odd * (ORDER + 0.5) ** 0.5, odd
 
 
-def edge_maps(image: Floats, orientations: Sequence[float], sigma: float = SIGMA) -> Floats:
+def edge_maps(
+    image: Floats, orientations: Sequence[float], sigma: float = SIGMA, floor: float = 0.0
+) -> Floats:
     """Give the edge energy of a grey image at each orientation, as (orientation, y, x).
 
     Orientations are those of the edge, in degrees anticlockwise from horizontal. The image is
-    continued outwards by its border pixels, so that the border is not an edge.
+    continued outwards by its border pixels, so that the border is not an edge. Energy below
+    `floor` is set to 0.
     """
     even, odd = gains(sigma)
     maps = np.empty((len(orientations), *image.shape), np.float32)
@@ -64,13 +67,16 @@ def edge_maps(image: Floats, orientations: Sequence[float], sigma: float = SIGMA
         gaussian_derivatives(ORDER + 1, sigma)[:, radius(sigma) :].astype(np.float32),
         (even * interpolation(ORDER, orientations)).astype(np.float32),
         (odd * interpolation(ORDER + 1, orientations)).astype(np.float32),
+        np.float32(floor),
         maps,
     )
     return maps
 
 
 @kernel
-def _steer(padded: Floats, taps: Floats, even: Floats, odd: Floats, maps: Floats) -> None:
+def _steer(
+    padded: Floats, taps: Floats, even: Floats, odd: Floats, floor: np.float32, maps: Floats
+) -> None:
     """Filter with the basis and steer (eq. 2.2), a row at a time so that all stays in cache."""
     count, height, width = maps.shape
     reach = taps.shape[1] - 1
@@ -93,7 +99,8 @@ def _steer(padded: Floats, taps: Floats, even: Floats, odd: Floats, maps: Floats
                     line += even[index, j] * evens[j, x]
                 for j in range(ORDER + 2):
                     step += odd[index, j] * odds[j, x]
-                row[x] = np.sqrt(line * line + step * step)
+                energy = np.sqrt(line * line + step * step)
+                row[x] = energy if energy >= floor else np.float32(0)
 
 
 @kernel

@@ -11,6 +11,7 @@ from neurosim.stimuli.images import luminance, resize
 
 # Rounding to 16 bits removes the float error that would let a change of gain break ties anew.
 _LEVELS = 65535
+_FLAT = 1e-3  # Cutting the filters off leaves them a response below this to a flat area.
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Features:
         model = self._model
         grey = self._normalised(resize(luminance(image), self._shape))
         groups = [
-            steerable.edge_maps(grey, model.orientations, model.edge_sigma)
+            steerable.edge_maps(grey, model.orientations, model.edge_sigma, _FLAT)
             if feature == "edge"
             else np.maximum(grey, 0)[None]
             for feature in model.features

@@ -114,7 +114,7 @@ def whole(shape: tuple[int, int]) -> Boxes:
 
 
 def outermost(rfs: Ints, family: Family) -> Ints:
-    """Shear RFs, leaving out any that lies within a longer one on the same rows.
+    """Shear RFs, leaving out most of those that lie within another.
 
     A sheared RF is its feature, place along, row of the sheared layer, length and thickness.
     RFs on the same rows must be adjacent, as the search returns them.
@@ -161,7 +161,28 @@ def _outermost(rfs: Ints, steep: Mask, shear: Ints) -> Ints:
             low, high = shear.shape[1], 0
         longest_from[along] = max(longest_from[along], rfs[i, LENGTH])
         low, high = min(low, along), max(high, along + 1)
-    return kept[:count]
+    return _without_swallowed(kept[:count], steep.size)
+
+
+@kernel
+def _without_swallowed(sheared: Ints, pyramids: int) -> Ints:
+    """Leave out the sheared rectangles that lie within their pyramid's largest."""
+    largest = np.zeros((pyramids, 5), np.int64)
+    for i in range(sheared.shape[0]):
+        feature, first, row, length, thickness = sheared[i]
+        own = largest[feature]
+        if length * thickness > own[3] * own[4]:
+            own[0], own[1], own[2], own[3], own[4] = i, first, row, length, thickness
+    count = 0
+    for i in range(sheared.shape[0]):
+        feature, first, row, length, thickness = sheared[i]
+        index, start, top, long, thick = largest[feature]
+        along = start <= first and first + length <= start + long
+        if i == index or not (along and top <= row and row + thickness <= top + thick):
+            for column in range(5):
+                sheared[count, column] = sheared[i, column]
+            count += 1
+    return sheared[:count]
 
 
 @kernel
@@ -189,7 +210,7 @@ def _inputs(
             bottom = max(bottom, across[near + thickness - 1] + wide - min(ends))
         held[i, 0], held[i, 1], held[i, 2] = feature, along[first], top
         held[i, 3], held[i, 4] = along[first + length - 1] + long - along[first], bottom - top
-    return held
+    return _without_swallowed(held, steep.size)
 
 
 @kernel

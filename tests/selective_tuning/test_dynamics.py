@@ -156,6 +156,20 @@ def test_a_run_on_any_shape_ends_when_nothing_is_left(wta, combine, shape):
     assert all(0 <= f.x <= shape[1] - 1 and 0 <= f.y <= shape[0] - 1 for f in run.fixations)
 
 
+@pytest.mark.parametrize(
+    ("side", "changes"),
+    [(256, {}), (128, {"size_factor": "culhane"}), (128, {"length_preference": 0})],
+)
+def test_an_even_grating_is_attended_as_a_whole(side, changes, tmp_path):
+    image = np.cos(np.pi / 2 * np.indices((side, side))[0])
+    model = SelectiveTuning(fixations=1, **changes)
+    run = neurosim.run(model, image, tmp_path / "run.h5")
+    assert run.fixations == neurosim.run(model, image).fixations
+    assert run.fixations[0].orientation == 0
+    with neurosim.open(run.path) as recording:
+        assert recording.pass_zone(0).mean() > 0.9
+
+
 def test_limits_stop_the_run_with_their_reason(texture):
     run = neurosim.run(SelectiveTuning(steps=7), texture)
     assert (run.steps, run.stop_reason) == (7, "step limit reached")
@@ -244,7 +258,7 @@ def test_one_scale_serves_all_frames():
     before = sim.activation(0)
     sim.present(squares(STRONG) / 2)
     sim.step()
-    np.testing.assert_allclose(sim.activation(0), before / 2, atol=1e-4)
+    np.testing.assert_allclose(sim.activation(0), before / 2, atol=1e-3)
 
 
 @pytest.mark.parametrize("layers", [(64,), (64, 9), (100, 70, 40, 20, 10), (256, 100, 30)])
@@ -268,7 +282,7 @@ def test_a_receptive_field_holds_exactly_the_pixels_that_matter():
     sim.present(image)
     sim.step(3)
     assert unit.activation == 0
-    image[top, left] = 1
+    image[top, left] = 1e12  # The filters are all but zero in their corners.
     sim.present(image)
     sim.step(3)
     assert unit.activation > 0
