@@ -1,0 +1,1 @@
+"""Walles' model: saliency, gating and a classifier that tell singular from plural."""

@@ -1,0 +1,105 @@
+"""Inhibition, suppression and salient regions (§3.4–3.6)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from neurosim.arrays import Mask
+from neurosim.singular_plural.model import Scale, SingularPlural
+from neurosim.singular_plural.saliency import SaliencyMaps
+from neurosim.stimuli.shapes import bounds
+
+Box = tuple[slice, slice]
+
+
+class Inhibition(NamedTuple):
+    """Where attention inhibits each scale's saliency map (eq. 22)."""
+
+    high: Mask
+    low: Mask
+
+    @classmethod
+    def none(cls, size: tuple[int, ...]) -> "Inhibition":
+        """Inhibit nothing, in an image of this (height, width)."""
+        return cls(np.zeros(size, bool), np.zeros(size, bool))
+
+    def add(self, where: Mask, scales: tuple[Scale, ...]) -> "Inhibition":
+        """Make a copy that also inhibits `where` at these scales."""
+        return self._replace(**{scale: getattr(self, scale) | where for scale in scales})
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A salient region, with its default scale. Its masks cover only its `box` of the image."""
+
+    scale: Scale
+    x: float
+    y: float
+    contrast: float
+    """Mean contrast at the region's scale, over its salient pixels, before the threshold."""
+    box: Box
+    pixels: Mask
+    """The region after dilation."""
+    fine: Mask
+    """Its pixels in the high-frequency saliency map."""
+    image_size: tuple[int, ...]
+
+    def gate(self, pixels: Mask | None = None) -> Mask:
+        """Give the region, or some pixels of its box, as a map the size of the image."""
+        gate = np.zeros(self.image_size, bool)
+        gate[self.box] = self.pixels if pixels is None else pixels
+        return gate
+
+
+class SalientRegions(NamedTuple):
+    """The regions in the order found, the master map, and what was suppressed to find them."""
+
+    regions: list[Region]
+    master: NDArray[np.uint8]
+    suppression: NDArray[np.int32]
+    """At each pixel, 1 + the index of the region that suppressed it, or 0."""
+
+
+def salient_regions(
+    maps: SaliencyMaps, inhibition: Inhibition, model: SingularPlural
+) -> SalientRegions:
+    """Take regions from the master map, most active first, until all of it is suppressed."""
+    high, low = maps.high & ~inhibition.high, maps.low & ~inhibition.low
+    master = high.astype(np.uint8) + low  # Eq. 21.
+    labels, _ = ndimage.label(master)
+    boxes = ndimage.find_objects(labels)
+    # Each region's most active pixel; among equals, the top and left-most.
+    by_activity = np.concatenate([labels[master == 2], labels[master == 1]])
+    order = by_activity[np.sort(np.unique(by_activity, return_index=True)[1])]
+
+    margin = max(model.dilation_low, model.dilation_high)
+    suppression = np.zeros(master.shape, np.int32)
+    regions: list[Region] = []
+    for label in order:
+        rows, columns = (slice(max(s.start - margin, 0), s.stop + margin) for s in boxes[label - 1])
+        box = rows, columns
+        core = labels[box] == label
+        fine, coarse = core & high[box], core & low[box]
+        scale: Scale = "low" if coarse.any() else "high"
+        if scale == "low":
+            contrast, radius = maps.contrast_low[box][coarse], model.dilation_low
+        else:
+            contrast, radius = maps.contrast_high[box][fine], model.dilation_high
+        taken = (suppression[box] > 0) | (master[box] > 0) | getattr(inhibition, scale)[box]
+        pixels = core | (dilate(core, radius) & ~taken)
+        suppression[box][pixels] = len(regions) + 1
+        y, x = (
+            outer.start + (inner.start + inner.stop - 1) / 2
+            for outer, inner in zip(box, bounds(fine if fine.any() else core), strict=True)
+        )
+        regions.append(Region(scale, x, y, float(contrast.mean()), box, pixels, fine, master.shape))
+    return SalientRegions(regions, master, suppression)
+
+
+def dilate(mask: Mask, radius: int) -> Mask:
+    """Dilate by a disc."""
+    y, x = np.ogrid[-radius : radius + 1, -radius : radius + 1]
+    return np.asarray(ndimage.binary_dilation(mask, x**2 + y**2 <= radius**2))

@@ -1,0 +1,83 @@
+"""What attention does with a selected region. Number is the scale at which a shape is read."""
+
+from collections.abc import Generator
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from neurosim.arrays import Mask
+from neurosim.singular_plural.classifier import RETINA
+from neurosim.singular_plural.model import Scale
+from neurosim.singular_plural.regions import Box, Region, dilate
+from neurosim.singular_plural.saliency import SaliencyMaps
+from neurosim.singular_plural.texture import WINDOW
+from neurosim.stimuli.shapes import bounds
+
+Number = Literal["singular", "plural"]
+
+BOTH: tuple[Scale, ...] = ("high", "low")
+
+# Thin corners leave the ink of packed shapes this many pixels apart.
+_BESIDE = 5
+
+
+class Look(NamedTuple):
+    """A request to set the gates and classify. A shape recognised so has this `number`."""
+
+    gate: Mask
+    scale: Scale
+    number: Number
+
+
+def attend(region: Region, maps: SaliencyMaps) -> Generator[Look, str | None, tuple[Scale, ...]]:
+    """Yield each look at a region, and be sent the shape that the output ply names, or None.
+
+    Returns the scales at which to inhibit the region. Inhibiting only the low frequency breaks
+    a group up, so that its members become regions of their own.
+    """
+    whole = yield Look(region.gate(), region.scale, "singular")
+    if region.scale == "high":
+        return ("high",)
+
+    labels, count = ndimage.label(region.fine)
+    members: list[Box] = ndimage.find_objects(labels)
+    sizes = [max(span.stop - span.start for span in box) for box in members]
+    if count < 2 or max(sizes) > WINDOW or (whole and min(sizes) <= WINDOW // 2):
+        # One figure, whole or broken: its fine features are not things to count.
+        return BOTH if whole else ("low",)
+
+    if not _homogeneous(region, maps):
+        return ("low",)
+
+    local = yield Look(region.gate(_sample(region, members)), "high", "plural")
+    return BOTH if local else ("low",)
+
+
+def _homogeneous(region: Region, maps: SaliencyMaps) -> bool:
+    """Tell whether the members, and any shapes beside them, have one texture category.
+
+    A boundary can cut the odd one out of a mixed group, and the rest are not a plural for that.
+    """
+    rows, columns = (slice(max(s.start - WINDOW, 0), s.stop + WINDOW) for s in region.box)
+    labels, _ = ndimage.label(maps.high[rows, columns])
+    near = dilate(region.gate(region.fine)[rows, columns], _BESIDE)
+    texture = maps.texture[rows, columns]
+    votes = np.zeros((labels.max() + 1, texture.max() + 1), int)
+    np.add.at(votes, (labels, texture), 1)
+    return len(set(votes[labels[near & (labels > 0)]].argmax(1))) == 1
+
+
+def _sample(region: Region, members: list[Box]) -> Mask:
+    """Narrow a group that exceeds the classifier's input to some whole members that fit.
+
+    The group has one texture, so they stand for all of it.
+    """
+    if max(region.fine[bounds(region.fine)].shape) <= RETINA:
+        return region.pixels
+    centres = np.array([[(span.start + span.stop) / 2 for span in box] for box in members])
+    middle = centres[np.abs(centres - centres.mean(0)).sum(1).argmin()]
+    chosen = np.zeros_like(region.fine)
+    for box, centre in zip(members, centres, strict=True):
+        chosen[box] |= np.abs(centre - middle).max() <= (RETINA - WINDOW) / 2 - 1
+    return dilate(chosen & region.fine, 1) & region.pixels
