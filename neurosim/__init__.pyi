@@ -12,4 +12,7 @@ from .selective_tuning.model import SelectiveTuning as SelectiveTuning
 from .simulation import Run as Run
 from .simulation import Simulation as Simulation
 from .simulation import run as run
+from .singular_plural.model import SingularPlural as SingularPlural
+from .singular_plural.model import Training as Training
+from .singular_plural.training import train as train
 from .stimuli.images import load_image as load_image

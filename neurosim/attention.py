@@ -1,6 +1,7 @@
 """A model while it runs: what `Simulation` needs from each one."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from neurosim.arrays import Floats, Ints
 from neurosim.engine import Network, Ply
+from neurosim.engine.clock import Process
 from neurosim.fixations import Fixation
 from neurosim.model import Model
 from neurosim.wta import Competition, Decay, DirectMax
@@ -68,6 +70,26 @@ class Attention(ABC):
     @abstractmethod
     def cue(self, gain: Floats) -> None:
         """Weight each place by a map of the image's height and width."""
+
+    def _settle(self, chain: Sequence[Sequence[Ply]], until: int = 0) -> Process:
+        """Wait for a step, and for every intervention to have climbed a chain of plies."""
+        network, top = self.network, len(chain) - 1
+        while network.now < until or any(
+            network.now < ply.disturbed_at + top - level
+            for level, plies in enumerate(chain)
+            for ply in plies
+        ):
+            network.stage = "interpret"
+            yield network.env.next("attend")
+
+    def _wait_for_change(self, plies: Sequence[Ply], since: int) -> Process:
+        """Be idle until one of the plies has changed."""
+        clock = self.network.env
+        self.network.stage, self.idle = "idle", True
+        if all(ply.changed_at <= since for ply in plies):
+            yield clock.any_of([ply.next_change() for ply in plies])
+        yield clock.next("attend")
+        self.idle = False
 
 
 def competition(model: Model, activity: ArrayLike, bounds: Ints | None = None) -> Competition:

@@ -9,8 +9,11 @@ from neurosim.errors import InputError, unknown_name
 from neurosim.files import PathLike
 from neurosim.model import Model
 from neurosim.selective_tuning.model import SelectiveTuning
+from neurosim.singular_plural.model import SingularPlural
 
-MODELS: Mapping[str, type[Model]] = {model.name: model for model in (SelectiveTuning,)}
+MODELS: Mapping[str, type[Model]] = {
+    model.name: model for model in (SelectiveTuning, SingularPlural)
+}
 DEFAULT_MODEL = SelectiveTuning.name
 
 

@@ -7,28 +7,41 @@ from neurosim.files import check_output
 from neurosim.recording.reader import Recording
 from neurosim.selective_tuning.model import SelectiveTuning
 from neurosim.simulation import Run, run
+from neurosim.singular_plural.model import SingularPlural
 from neurosim.stimuli.polygons import square_and_hexagon
+from neurosim.stimuli.scenes import compose, figure, group, single
 
 
 def demonstrate(folder: Path, force: bool) -> tuple[dict[str, Run], dict[Path, str]]:
-    """Run both rules on the square and hexagon. Returns the runs, and the pictures' captions."""
+    """Run both rules, and both models. Returns the runs, and the pictures' captions."""
+    polygons = square_and_hexagon()
+    items = (
+        group(["cross"] * 4),
+        single("arm"),
+        single("triangle", "large"),
+        figure("square", "ell"),
+    )
+    shapes = compose(items, [(35, 47), (20, 100), (85, 15), (85, 85)]).image
     models = {
         "direct-max": SelectiveTuning(wta="direct-max", fixations=10),
         "decay": SelectiveTuning(fixations=5),
         "slow": SelectiveTuning.preset("slow", fixations=5),
+        "singular-plural": SingularPlural(),
     }
     pictures = {
         folder / "direct-max.png": "one winner at a time",
         folder / "decay.png": "sides that are about as strong win together",
         folder / "slow.png": "the same, with the decay slowed down",
         folder / "rates.png": "one competition at the paper's rate and at the slow one",
+        folder / "singular-plural.png": "one shape told from many, by the scale of attention",
     }
     for path in [*pictures, *(folder / f"{name}.h5" for name in models)]:
         check_output(path, force)
-    image, runs = square_and_hexagon(), {}
+    runs = {}
     rates = viewer.figure(11, 4)
     panels = dict(zip(("decay", "slow"), rates.subplots(1, 2, sharey=True), strict=True))
     for name, model in models.items():
+        image = shapes if isinstance(model, SingularPlural) else polygons
         runs[name] = run(model, image, folder / f"{name}.h5", force=force)
         with Recording(folder / f"{name}.h5") as recording:
             viewer.save(viewer.overview(recording), folder / f"{name}.png", force)

@@ -52,4 +52,32 @@ class TuningFixation(Fixation):
     winners: int
 
 
-KINDS: dict[str, type[Fixation]] = {kind.__name__: kind for kind in (Fixation, TuningFixation)}
+@dataclass(frozen=True, slots=True)
+class ShapeFixation(Fixation):
+    """One classification by the singular-plural model. A region read at both scales gives two.
+
+    Attributes
+    ----------
+    scale
+        The spatial frequency that was gated in: "low" or "high".
+    shape
+        What the output ply named, or None.
+    number
+        "singular" or "plural", or None if nothing was named.
+    """
+
+    scale: str
+    shape: str | None
+    number: str | None
+
+    @property
+    def noun(self) -> str | None:
+        """The shape's name in its number, such as "crosses"."""
+        if self.shape is None or self.number != "plural":
+            return self.shape
+        return self.shape + ("es" if self.shape.endswith(("s", "x", "z", "ch", "sh")) else "s")
+
+
+KINDS: dict[str, type[Fixation]] = {
+    kind.__name__: kind for kind in (Fixation, TuningFixation, ShapeFixation)
+}

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from neurosim.attention import Attention, Setup
 
 MAX_RUN_STEPS = 100_000_000
+SLOW = {"rate": 0.05, "min_wta_steps": 25}
 
 
 class Model(Parameters):

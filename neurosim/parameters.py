@@ -1,5 +1,6 @@
 """Frozen, validated parameter sets. Importing one does not import NumPy, so `--help` is quick."""
 
+import json
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
 
@@ -23,6 +24,8 @@ def as_setting(value: object) -> str:
     ('0,22.5', 'none', '{"90"=2}')
     """
     if isinstance(value, tuple | list):
+        if not value or isinstance(value[0], tuple | list):
+            return json.dumps(value, separators=(",", ":"))
         return ",".join(map(as_setting, value))
     if isinstance(value, Mapping):
         pairs = (f'"{as_setting(key)}"={as_setting(item)}' for key, item in value.items())

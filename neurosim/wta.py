@@ -168,6 +168,17 @@ class DirectMax(Competition):
         )
 
 
+class RandomChoice(DirectMax):
+    """One active competitor wins by lot, whatever its activity (Walles §3.6), with given odds."""
+
+    name = "random"
+
+    def __init__(self, activity: ArrayLike, odds: Doubles, rng: np.random.Generator) -> None:
+        super().__init__(
+            activity, np.arange(odds.size) == rng.choice(odds.size, p=odds / odds.sum())
+        )
+
+
 @dataclass(frozen=True)
 class Result:
     """The outcome of a competition.

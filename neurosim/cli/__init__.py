@@ -9,10 +9,12 @@ from importlib import import_module
 from neurosim.errors import InputError
 
 COMMANDS = {
-    "demo": "run both winner-take-all rules on a drawn scene, and picture them",
+    "demo": "run both rules and both models on drawn scenes, and picture them",
     "run": "run a model on an image",
     "inspect": "print a recording's fixations, parameters and signals",
     "plot": "draw a recording",
+    "stimulus": "draw shapes, groups and scenes, with their ground truth",
+    "train": "train the singular-plural model's classifier",
 }
 
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from neurosim.fixations import ShapeFixation
+
 if TYPE_CHECKING:
     from neurosim.recording.reader import Recording
     from neurosim.simulation import Run
@@ -30,7 +32,10 @@ def print_run(run: Run | Recording, ms_per_step: float) -> None:
         {"#": index, **asdict(fixation), "onset_ms": fixation.onset_step * ms_per_step}
         for index, fixation in enumerate(run.fixations)
     ]
-    print_table(rows)
+    if run.fixations and isinstance(run.fixations[0], ShapeFixation):
+        print(*map(_sentence, run.fixations), sep="\n")  # type: ignore[arg-type]
+    else:
+        print_table(rows)
     count = f"{len(rows)} fixation{'' if len(rows) == 1 else 's'}"
     ending = run.stop_reason if run.complete else f"INCOMPLETE, {run.stop_reason}"
     print(f"{count} in {run.steps} steps ({run.steps * ms_per_step:.0f} ms): {ending}")
@@ -44,6 +49,12 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
     widths = [max(map(len, column)) for column in columns]
     for line in zip(*columns, strict=True):
         print("  ".join(cell.rjust(width) for cell, width in zip(line, widths, strict=True)))
+
+
+def _sentence(fixation: ShapeFixation) -> str:
+    named = f"{fixation.noun} ({fixation.number})" if fixation.shape else "nothing recognised"
+    when = f"{fixation.scale} frequency, steps {fixation.onset_step}-{fixation.end_step}"
+    return f"{f'{named} at {fixation.x:.0f}, {fixation.y:.0f}':<36}  [{when}]"
 
 
 def _cell(name: str, value: object) -> str:

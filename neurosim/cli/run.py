@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("image", metavar="IMAGE", help="PNG, JPEG, BMP, PGM/PPM, GIF, TIFF or WebP")
-    parser.add_argument("--wta", metavar="RULE", help="decay or direct-max")
+    parser.add_argument(
+        "--wta",
+        metavar="RULE",
+        help="decay or direct-max; singular-plural also has random, its default",
+    )
     shared.add_model(parser)
     parser.add_argument("--out", metavar="RUN.h5", help="record the run in this file")
     parser.add_argument(

@@ -44,7 +44,8 @@ class Controller(Attention):
 
     def _attend(self) -> Process:
         network, clock, depth = self.network, self.network.env, len(self.layers)
-        yield from self._interpret(until=depth)
+        chain = [[layer] for layer in self.layers]
+        yield from self._settle(chain, until=depth)
         while len(self.fixations) != self._model.fixations:
             onset = network.now
             try:
@@ -55,8 +56,8 @@ class Controller(Attention):
                     self.stop_reason = NOT_CONVERGED
                     return
                 if broken.args[0] == "empty":
-                    yield from self._wait_for_change(since=onset)
-                yield from self._interpret(until=network.now)
+                    yield from self._wait_for_change(self.layers, since=onset)
+                yield from self._settle(chain)
                 continue
             network.stage = "fixate"
             yield clock.next("attend")
@@ -66,26 +67,8 @@ class Controller(Attention):
             network.stage = "inhibit"
             self._beam.withdraw()
             yield clock.next("attend")
-            yield from self._interpret(until=network.now + depth - 1)
+            yield from self._settle(chain, until=network.now + depth - 1)
         self.stop_reason = FIXATION_LIMIT
-
-    def _interpret(self, until: int) -> Process:
-        """Wait for a step, and for every intervention to have climbed to the top layer."""
-        network, top = self.network, len(self.layers) - 1
-        while network.now < until or any(
-            network.now < layer.disturbed_at + top - index
-            for index, layer in enumerate(self.layers)
-        ):
-            network.stage = "interpret"
-            yield network.env.next("attend")
-
-    def _wait_for_change(self, since: int) -> Process:
-        clock = self.network.env
-        self.network.stage, self.idle = "idle", True
-        if all(layer.changed_at <= since for layer in self.layers):
-            yield clock.any_of([layer.next_change() for layer in self.layers])
-        yield clock.next("attend")
-        self.idle = False
 
     def _fixation(self, winners: Winners, onset: int) -> TuningFixation:
         strongest = int(np.argmax(winners.saliency))

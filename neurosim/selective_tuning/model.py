@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
 
-from neurosim.model import Model
+from neurosim.model import SLOW, Model
 from neurosim.parameters import Several
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class SelectiveTuning(Model):
     name: ClassVar[str] = "selective-tuning"
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {"wta": "direct-max"},
-        "slow": {"rate": 0.05, "min_wta_steps": 25},
+        "slow": SLOW,
     }
 
     wta: Literal["decay", "direct-max"] = "decay"

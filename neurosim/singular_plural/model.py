@@ -1,18 +1,35 @@
 """The parameters of Walles' model and of its training."""
 
-from typing import Literal
+from __future__ import annotations
 
-from pydantic import Field
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
+from pydantic import BeforeValidator, Field
+
+from neurosim.model import SLOW, Model
 from neurosim.parameters import Parameters
 
+if TYPE_CHECKING:
+    from neurosim.attention import Attention, Setup
+
 Scale = Literal["low", "high"]
+PathText = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, PurePath) else v)]
 
 
-class SingularPlural(Parameters):
+class SingularPlural(Model):
     """Walles' model, which names the shapes in a display and tells one from many."""
 
-    weights: str = "extended"
+    name: ClassVar[str] = "singular-plural"
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "paper": {"weights": "paper"},
+        "slow": {"wta": "decay", **SLOW},
+    }
+
+    fixations: int | None = Field(None, ge=1)
+    """Stop after this many classifications. With none, go on until no region is left."""
+    weights: PathText = "extended"
     """The classifier's weights: "extended", "paper", or a file from `neurosim train`."""
     wta: Literal["random", "decay", "direct-max"] = "random"
     """How the next region is chosen: at random, as in the report, or by its mean contrast."""
@@ -46,6 +63,13 @@ class SingularPlural(Parameters):
     """Pairs of shapes between which no texture boundary is marked."""
     recognition_threshold: float = Field(0.5, gt=0, lt=1)
     """A shape is recognised when its output unit, and no other, is above this."""
+    spatial_gating: bool = True
+    """With false, the classifier sees all 31×31 pixels round a region, and not the region alone."""
+
+    def build(self, setup: Setup) -> Attention:
+        from neurosim.singular_plural.controller import Controller
+
+        return Controller(self, setup)
 
 
 class Training(Parameters):
@@ -57,7 +81,7 @@ class Training(Parameters):
     """Cycles of training. Each is one RPROP step on all the examples."""
     seed: int = Field(0, ge=0)
     """Seed of the positions, ablations, noise and first weights."""
-    shapes: str | None = None
+    shapes: PathText | None = None
     """A folder of your own shapes, an image for each, in place of the six built in."""
     noise: int = Field(371, ge=1)
     """Noise examples, drawn afresh for each cycle and shown at both scales."""

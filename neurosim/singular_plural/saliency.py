@@ -29,17 +29,29 @@ class SaliencyMaps(NamedTuple):
 def saliency_maps(image: Floats, model: SingularPlural, classifier: Classifier) -> SaliencyMaps:
     """Analyse a grey or RGB image. The classifier says which shapes have texture templates."""
     ink = ink_map(image, model.saturation)
-    contrast_high = local_contrast(ink, model.sigma_high)
-    contrast_low = local_contrast(ink, model.sigma_low)
+    contrast_high, contrast_low = contrasts(ink, model)
+    texture, boundary = homogeneity(ink, model, classifier)
+    high = high_saliency(contrast_high, ink, model)
+    low = low_saliency(contrast_low, boundary, ink, model)
+    return SaliencyMaps(ink, contrast_high, contrast_low, texture, boundary, high, low)
+
+
+def contrasts(ink: Floats, model: SingularPlural) -> tuple[Floats, Floats]:
+    """Give C_hi and C_lo (§3.1)."""
+    return local_contrast(ink, model.sigma_high), local_contrast(ink, model.sigma_low)
+
+
+def homogeneity(
+    ink: Floats, model: SingularPlural, classifier: Classifier
+) -> tuple[NDArray[np.int16], Mask]:
+    """Give each pixel's texture category, and the boundary map B (§3.2)."""
     texture = texture_map(ink, _templates(classifier))
     category = {name: index for index, name in enumerate(classifier.names, 1)}
     boundary = boundary_map(
         texture,
         [(category[a], category[b]) for a, b in model.confusable if {a, b} <= category.keys()],
     )
-    high = high_saliency(contrast_high, ink, model)
-    low = low_saliency(contrast_low, boundary, ink, model)
-    return SaliencyMaps(ink, contrast_high, contrast_low, texture.category, boundary, high, low)
+    return texture.category, boundary
 
 
 def high_saliency(contrast: Floats, ink: Floats, model: SingularPlural) -> Mask:

@@ -1,3 +1,11 @@
 from . import polygons as polygons
+from . import scenes as scenes
 from .images import load_image as load_image
 from .polygons import square_and_hexagon as square_and_hexagon
+from .scenes import compose as compose
+from .scenes import figure as figure
+from .scenes import group as group
+from .scenes import random_scene as random_scene
+from .scenes import scatter as scatter
+from .scenes import single as single
+from .shapes import shape as shape

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from neurosim.arrays import Floats
 from neurosim.errors import InputError
-from neurosim.files import PathLike
+from neurosim.files import PathLike, replacing
 
 ImageLike: TypeAlias = ArrayLike | PathLike | Image.Image
 
@@ -56,7 +57,7 @@ def opened(path: PathLike) -> Iterator[Image.Image]:
 
 def from_pillow(image: Image.Image) -> Floats:
     """Convert the current frame of a Pillow image, as `load_image` does."""
-    _check_size(image.height, image.width)
+    check_size(image.height, image.width)
     tags = image.getexif()
     bits = int(np.max(tags.get(ExifTags.Base.BitsPerSample, 16)))
     key = image.info.get("transparency")
@@ -95,7 +96,7 @@ def as_image(image: ImageLike) -> Floats:
         raise InputError(
             f"an image must have shape (y, x) or (y, x, 1 to 4 channels), not {np.shape(image)}"
         )
-    _check_size(*array.shape[:2])
+    check_size(*array.shape[:2])
     if array.dtype.kind == "u":
         values = np.divide(array, np.iinfo(array.dtype).max, dtype=np.float32)
     else:
@@ -111,7 +112,16 @@ def as_image(image: ImageLike) -> Floats:
     return np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
 
 
-def _check_size(height: int, width: int) -> None:
+def save_image(image: Floats, path: PathLike, force: bool = False) -> None:
+    """Write an image in [0, 1] with 8 bits, in the format that its name's ending says."""
+    if Image.registered_extensions().get(Path(path).suffix.lower()) not in FORMATS:
+        raise InputError(f"cannot write an image as {path}; end the name in .png")
+    with replacing(path, force) as draft:
+        Image.fromarray(np.rint(255 * image.clip(0, 1)).astype(np.uint8)).save(draft)
+
+
+def check_size(height: int, width: int) -> None:
+    """Refuse an image that is too large."""
     if height * width > MAX_PIXELS:
         raise InputError(f"{width}×{height} is more than {MAX_PIXELS:,} pixels; shrink the image")
 

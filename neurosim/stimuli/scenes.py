@@ -7,10 +7,12 @@ import numpy as np
 
 from neurosim.arrays import Floats, Mask
 from neurosim.errors import InputError, unknown_name
+from neurosim.stimuli.images import check_size
 from neurosim.stimuli.shapes import NAMES, ablate, arrange, compact_layout, figure_layout, shape
 
 Kind = Literal["small", "large", "like", "mixed", "figure"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+MAX_MEMBERS = 10_000
 
 
 class Truth(NamedTuple):
@@ -85,6 +87,29 @@ def random_item(kind: Kind, rng: np.random.Generator) -> Item:
     raise unknown_name("kind of object", kind, KINDS)
 
 
+def described(text: str, gap: int, rng: np.random.Generator) -> Item:
+    """Make an object from the words that `neurosim stimulus --help` lists.
+
+    >>> [truth[:2] for truth in described("square:of:cross", 1, np.random.default_rng()).truth]
+    [('square', 'singular'), ('cross', 'plural')]
+    """
+    match text.split(":"):
+        case ["random"]:
+            return random_item(KINDS[rng.integers(3)], rng)
+        case [names]:
+            return group(names.split("+"), gap) if "+" in names else single(names)
+        case [count, name] if count.isdecimal() and int(count) <= MAX_MEMBERS:
+            return single(name) if int(count) == 1 else group([name] * int(count), gap)
+        case [size, name] if not size.isdecimal():
+            return single(name, size)
+        case [name, "of", member]:
+            return figure(name, member, gap)
+    raise InputError(
+        f"cannot draw {text!r}; write cross, large:cross, 4:cross (up to {MAX_MEMBERS:,}), "
+        "cross+ell or square:of:cross"
+    )
+
+
 def compose(
     items: Sequence[Item],
     corners: Sequence[tuple[int, int]],
@@ -118,6 +143,7 @@ def scatter(
     """Place items at random, with at least `spacing` blank pixels between their rectangles."""
     if min(size) < 1 or spacing < 0:
         raise InputError("give a positive height and width, and a spacing of 0 or more")
+    check_size(*size)
     rng = np.random.default_rng(seed)
     for _ in range(200):
         if (corners := _try_to_place(items, size, spacing, rng)) is not None:

@@ -21,6 +21,8 @@ def telling_competition(recording: Recording, fixation: int = 0) -> int | None:
         if isinstance(chosen, TuningFixation):
             table = table[table.feature.isin([-1, winning_pyramid(recording, fixation)])]
             table = table[table.start_step >= chosen.onset_step]
+        else:
+            return int(table.index[-1]) if len(table) else None
     contested = table[table.steps > 0]
     table = contested if len(contested) else table
     return int(table.index[-1]) if len(table) else None
@@ -52,7 +54,7 @@ def plot_competition(
         ax.axhspan(best - facts["theta"], best, color=BAND, alpha=0.3, lw=0, label="within θ")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     among = {"across": "all pyramids' winners", "within": "one pyramid"}.get(facts["label"])
-    place = ", ".join(filter(None, [among or facts["label"], facts["signal"]]))
+    place = ", ".join(dict.fromkeys(filter(None, [among or facts["label"], facts["signal"]])))
     length = f"{facts['steps']} step{'' if facts['steps'] == 1 else 's'}"
     title = f"Competition {number} ({place})\n{facts['rule']}: {facts['outcome']} after {length}"
     ax.set_title(title, parse_math=False)
