@@ -95,7 +95,8 @@ class Decay(Competition):
     """Each competitor is inhibited by all that exceed it by more than θ (eqs. 3.1–3.3).
 
     With `relative`, θ is a fraction of the group's strongest competitor. `min_steps` lowers a
-    group's rate as far as is needed for it to last that long, given equal weights. See `decay` for the rest.
+    group's rate as far as is needed for it to last that long, given equal weights. See `decay`
+    for the rest.
     """
 
     name = "decay"
@@ -164,6 +165,17 @@ class DirectMax(Competition):
     def _update(self) -> bool:
         return _rectify(
             self.activity, self.activity, np.ones(self.theta.size), self.losers, self.steps
+        )
+
+
+class RandomChoice(DirectMax):
+    """One active competitor wins by lot, whatever its activity (Walles §3.6), with given odds."""
+
+    name = "random"
+
+    def __init__(self, activity: ArrayLike, odds: Doubles, rng: np.random.Generator) -> None:
+        super().__init__(
+            activity, np.arange(odds.size) == rng.choice(odds.size, p=odds / odds.sum())
         )
 
 
