@@ -79,8 +79,8 @@ def main():
         "if every object is named, in its number and within 3 pixels, and nothing else is. A "
         "figure must give its global singular and its local plural, and a mixed group each member "
         "singly. The last row is an error rate, whose target is under 5%.\n\nGating centres what "
-        "it passes, and the generator has few compact groups and figures, so the `extended` weights "
-        "have seen most of them. The `paper` weights have seen none.\n\n"
+        "it passes, and the generator has few compact groups and figures, so the `extended` "
+        "weights have seen most of them. The `paper` weights have seen none.\n\n"
     )
     publish(args, table, figure, text + markdown(summary.reset_index()))
 
