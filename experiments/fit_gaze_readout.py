@@ -1,6 +1,6 @@
 """Fit the free-viewing readout to a gaze folder. Needs torch.
 
-    python experiments/fit_gaze_readout.py FOLDER --out gaze_readout.npz
+    python -m experiments.fit_gaze_readout FOLDER --out gaze_readout.npz
 
 The readout is fitted by maximum likelihood together with a Gaussian centre prior, which is then
 left out of the weights, so that the model can be run with or without it.
@@ -13,10 +13,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from neurosim import SelectiveTuning
 from neurosim.analysis.gaze import Viewing, human_map, read_gaze
 from neurosim.arrays import Floats
-from neurosim.files import replacing
+from neurosim.files import check_output, replacing
 from neurosim.selective_tuning import free_viewing
+from neurosim.selective_tuning.pyramids import centre_prior
 from neurosim.stimuli.images import fitted, load_image, luminance, resize
 
 MEMBERS = 4
@@ -25,8 +27,7 @@ EPOCHS = 30
 BATCH = 4
 CUE_DROPOUT = 0.2
 GREY_SHARE = 0.15
-CENTRE_SIGMA = 0.4
-"""The centre prior that multiplies `gaze_map`, as a fraction of the width and of the height."""
+CENTRE_SIGMA = SelectiveTuning.preset("free-viewing").centre_prior
 
 
 class Example(NamedTuple):
@@ -94,13 +95,24 @@ def fit_member(examples: list[Example], rng: np.random.Generator) -> dict[str, F
             thinned = {**weights, "hidden": weights["hidden"] * torch.tensor(kept).float()}
             cues = torch.from_numpy(grey if rng.random() < GREY_SHARE else colour)
             # The prior multiplies the root of the density, so it counts twice here.
-            prior = 2 * np.log(free_viewing.centre_prior(density.shape, CENTRE_SIGMA))
+            prior = 2 * np.log(centre_prior(density.shape, CENTRE_SIGMA))
             logits = free_viewing.readout(cues, thinned, torch.tensor) + torch.from_numpy(prior)
             loss = -logits.flatten().log_softmax(0) @ torch.from_numpy(density).flatten()
             loss.backward()
         optimiser.step()
         schedule.step()
     return {name: value.detach().numpy() for name, value in weights.items()}
+
+
+def save(weights: dict[str, Floats], path: Path, force: bool, credit: str = "") -> None:
+    with replacing(path, force) as draft, draft.open("wb") as file:
+        np.savez(
+            file,
+            format_version=free_viewing.FORMAT_VERSION,
+            cues_version=free_viewing.CUES_VERSION,
+            credit=credit,
+            **weights,
+        )
 
 
 def main() -> None:
@@ -110,15 +122,9 @@ def main() -> None:
     parser.add_argument("--credit", default="", help="the data's source, stored with the weights")
     parser.add_argument("--force", action="store_true", help="replace an existing file")
     arguments = parser.parse_args()
-    with replacing(arguments.out, arguments.force) as draft, draft.open("wb") as file:
-        weights = fit([example(viewing) for viewing in read_gaze(arguments.folder)])
-        np.savez(
-            file,
-            format_version=free_viewing.FORMAT_VERSION,
-            cues_version=free_viewing.CUES_VERSION,
-            credit=arguments.credit,
-            **weights,
-        )
+    check_output(arguments.out, arguments.force)
+    weights = fit([example(viewing) for viewing in read_gaze(arguments.folder)])
+    save(weights, arguments.out, arguments.force, arguments.credit)
 
 
 if __name__ == "__main__":

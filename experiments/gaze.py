@@ -1,41 +1,30 @@
-"""How well does the free-viewing map predict human gaze? Needs torch and OpenCV contrib.
+"""How well does free-viewing predict human gaze? Each image is scored with a readout that was
+fitted to the other folds, never with the shipped one."""
 
-    python experiments/gaze.py FOLDER > results/gaze.csv
-
-Each image is scored with a readout fitted to the other folds, never with the shipped weights.
-"""
-
-import argparse
-import sys
-from collections.abc import Iterator, Mapping
+import tempfile
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
-from fit_gaze_readout import CENTRE_SIGMA, as_seen, example, fit
 
+import neurosim
+from experiments.findings import markdown, options, publish
+from experiments.fit_gaze_readout import example, fit, save
 from neurosim.analysis import gaze
-from neurosim.arrays import Floats
-from neurosim.selective_tuning.free_viewing import centre_prior, gaze_map
-from neurosim.stimuli.images import load_image, luminance
+from neurosim.selective_tuning.pyramids import centre_prior
+from neurosim.stimuli.images import luminance
 
 FOLDS = 5
 BASELINE_CENTRE_SIGMA = 0.25
+OSIE = Path(__file__).parents[2] / "shared" / "data" / "gaze"
+BASELINES = {
+    "OpenCV spectral residual": cv2.saliency.StaticSaliencySpectralResidual_create,
+    "OpenCV fine-grained": cv2.saliency.StaticSaliencyFineGrained_create,
+}
 
 
-def maps(image: Floats, weights: Mapping[str, Floats]) -> Iterator[tuple[str, Floats, float]]:
-    """Give each method's name, its map and the width of its centre prior."""
-    yield "free-viewing map", gaze_map(as_seen(image), weights), CENTRE_SIGMA
-    yield "free-viewing map on grey", gaze_map(as_seen(luminance(image)), weights), CENTRE_SIGMA
-    bgr = np.rint(np.atleast_3d(image)[..., ::-1] * 255).astype(np.uint8)
-    for name, method in (
-        ("OpenCV spectral residual", cv2.saliency.StaticSaliencySpectralResidual_create()),
-        ("OpenCV fine-grained", cv2.saliency.StaticSaliencyFineGrained_create()),
-    ):
-        yield name, method.computeSaliency(bgr)[1], BASELINE_CENTRE_SIGMA
-
-
-def one_against_the_others(fixations: pd.DataFrame, shape: tuple[int, ...]) -> float:
+def one_against_the_others(fixations, shape):
     """Score each observer on the map of the rest, without the 60 px rule."""
     scores = []
     for subject, own in fixations.groupby("subject"):
@@ -44,45 +33,80 @@ def one_against_the_others(fixations: pd.DataFrame, shape: tuple[int, ...]) -> f
     return float(np.mean(scores))
 
 
-def scores(
-    viewing: gaze.Viewing, weights: Mapping[str, Floats]
-) -> Iterator[tuple[str, bool, float]]:
-    image = load_image(viewing.path)
+def scanpaths(image, weights):
+    """Give each method's name, whether it has a centre prior, and its fixations."""
+    model = neurosim.SelectiveTuning.preset("free-viewing", gaze_weights=weights, fixations=8)
+    for name, changes, shown in (
+        ("free-viewing", {}, image),
+        ("free-viewing, direct-max", {"wta": "direct-max"}, image),
+        ("free-viewing, on grey copies", {}, luminance(image)),
+    ):
+        yield name, False, gaze.scanpath(model.replace(centre_prior=None, **changes), shown)
+        yield name, True, gaze.scanpath(model.replace(**changes), shown)
+    prior = centre_prior(image.shape, BASELINE_CENTRE_SIGMA)
+    bgr = np.rint(np.atleast_3d(image)[..., ::-1] * 255).astype(np.uint8)
+    for name, method in BASELINES.items():
+        saliency = method().computeSaliency(bgr)[1]
+        yield name, False, gaze.greedy_fixations(saliency, image.shape)
+        yield name, True, gaze.greedy_fixations(saliency * prior, image.shape)
+    yield "no image", True, gaze.greedy_fixations(prior, image.shape)
+
+
+def scores(viewing, weights):
+    image = neurosim.load_image(viewing.path)
     human = gaze.human_map(viewing.fixations[["x", "y"]], image.shape)
-
-    def score(saliency: Floats) -> float:
-        return gaze.gaze_score(human, gaze.greedy_fixations(saliency, image.shape))
-
-    for name, saliency, sigma in maps(image, weights):
-        yield name, False, score(saliency)
-        yield name, True, score(saliency * centre_prior(saliency.shape, sigma))
-    yield "centre prior alone", True, score(centre_prior(image.shape, BASELINE_CENTRE_SIGMA))
+    for name, prior, fixations in scanpaths(image, weights):
+        yield name, prior, gaze.gaze_score(human, fixations)
     if "subject" in viewing.fixations and viewing.fixations.subject.nunique() > 1:
-        human_score = one_against_the_others(viewing.fixations, image.shape)
-        yield "one human against the others", False, human_score
+        score = one_against_the_others(viewing.fixations, image.shape)
+        yield "one human against the others", False, score
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", help="images and their fixations.csv")
-    parser.add_argument("--seed", type=int, default=0, help="of the folds and the fits")
-    arguments = parser.parse_args()
-    viewings = gaze.read_gaze(arguments.folder)
-    if len(viewings) < FOLDS:
-        parser.error(f"cross-validation needs at least {FOLDS} images")
-    examples = [example(viewing) for viewing in viewings]
-    rows = []
-    order = np.random.default_rng(arguments.seed).permutation(len(viewings))
-    for held_out in np.array_split(order, FOLDS):
-        weights = fit([examples[i] for i in np.setdiff1d(order, held_out)], arguments.seed)
-        rows += [row for index in held_out for row in scores(viewings[index], weights)]
-    table = pd.DataFrame(rows, columns=["method", "centre_prior", "score"])
-    summary = [
-        (*key, *gaze.mean_interval(group.score))
-        for key, group in table.groupby(["method", "centre_prior"], sort=False)
-    ]
-    columns = ["method", "centre_prior", "score", "low_95", "high_95"]
-    pd.DataFrame(summary, columns=columns).to_csv(sys.stdout, index=False, float_format="%.2f")
+def main():
+    parser = options("gaze", __doc__)
+    parser.add_argument("--data", type=Path, default=OSIE, help="images and their fixations.csv")
+    args = parser.parse_args()
+    if args.data == OSIE and not OSIE.is_dir():
+        print("Skipped: this needs eye-tracking data. Give a folder of it with --data.")
+        return
+    viewings = gaze.read_gaze(args.data)[: 8 if args.quick else None]
+    if len(viewings) < 8:
+        parser.error("cross-validation needs at least 8 images")
+    examples, rows = [example(viewing) for viewing in viewings], []
+    order = np.random.default_rng(0).permutation(len(viewings))
+    with tempfile.TemporaryDirectory() as folder:
+        weights = Path(folder) / "readout.npz"
+        for held_out in np.array_split(order, FOLDS)[: 1 if args.quick else None]:
+            save(fit([examples[i] for i in np.setdiff1d(order, held_out)]), weights, force=True)
+            rows += [row for index in held_out for row in scores(viewings[index], weights)]
+    data = pd.DataFrame(rows, columns=["method", "centre_prior", "score"])
+    groups = data.groupby(["method", "centre_prior"], sort=False)
+    summary = [(*key, *gaze.mean_interval(group.score)) for key, group in groups]
+    table = pd.DataFrame(summary, columns=[*data.columns, "low", "high"])
+
+    figure = neurosim.viewer.figure(7.5, 3.8)
+    ax, methods = figure.add_subplot(), list(table.method.unique())
+    for prior, part in table.groupby("centre_prior"):
+        places = part.method.map(methods.index) + (0.12 if prior else -0.12)
+        label = "with a centre prior" if prior else "alone"
+        ax.errorbar(part.score, places, xerr=part.high - part.score, fmt="o", label=label)
+    ax.set_yticks(range(len(methods)), methods)
+    ax.set(xlabel="gaze score, with 95% interval", xlim=(0, None), ylim=(len(methods) - 0.5, -0.5))
+    ax.legend()
+
+    cells = table.apply(lambda r: f"{r.score:.2f} ({r.low:.2f}–{r.high:.2f})", axis=1)
+    wide = table.assign(text=cells).pivot_table(
+        "text", "method", "centre_prior", "first", sort=False
+    )
+    wide = wide.rename(columns={False: "alone", True: "with a centre prior"}).fillna("")
+    text = (
+        "# Human gaze\n\nMean [gaze score](../../docs/features.md#the-gaze-score) over "
+        f"{len(viewings)} photographs, with 95% intervals. The readout is cross-validated in "
+        f"{FOLDS} folds by image. The baselines take a map's maxima in turn, more than 60 px "
+        f"apart, and their centre prior has σ = {BASELINE_CENTRE_SIGMA} of each side. The human "
+        "row has no 60 px rule.\n\n"
+    )
+    publish(args, table, figure, text + markdown(wide.reset_index()))
 
 
 if __name__ == "__main__":

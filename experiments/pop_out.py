@@ -1,26 +1,18 @@
-"""Is a singleton among the first two maxima of the search maps' sum?
+"""Does the pop-out preset find a singleton within two fixations, whatever the display?"""
 
-    python experiments/pop_out.py > results/pop_out.csv
-
-The maps' constants were chosen on other displays from these distributions.
-"""
-
-import argparse
-import sys
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from neurosim.analysis.gaze import greedy_fixations
+import neurosim
+from experiments.findings import markdown, options, publish
+from experiments.proportions import percentages, proportion
 from neurosim.filters.colour import opponent
-from neurosim.selective_tuning.conspicuity import search_maps
 from neurosim.stimuli import search
-from neurosim.stimuli.images import resize
 
 KINDS = ("colour, discs", "colour, bars", "orientation")
 SET_SIZES = (4, 8, 16, 32, 48)
-WORKING_SIZE = 256
 MIN_COLOUR_DIFFERENCE = 25
 
 
@@ -55,28 +47,43 @@ def random_display(kind: str, set_size: int, rng: np.random.Generator) -> search
     return display
 
 
-def hits(display: search.Display) -> list[bool]:
-    """Say whether the target is found by the first maximum, and by the second."""
-    small = resize(display.image, (WORKING_SIZE, WORKING_SIZE))
-    master = sum(search_maps((small - small.min()) / np.ptp(small)).values())
-    points = greedy_fixations(master, display.image.shape, 2, len(display.image) / 16)
-    return np.logical_or.accumulate([display.target.contains(x, y) for x, y in points]).tolist()
+def found_at(model, display):
+    """Give the number of the first fixation whose strongest winner lies on the target, or 0."""
+    fixations = neurosim.run(model, display.image).fixations
+    return next((n for n, f in enumerate(fixations, 1) if display.target.contains(f.x, f.y)), 0)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=100, help="for each kind and set size")
-    parser.add_argument("--seed", type=int, default=3)
-    arguments = parser.parse_args()
-    rng = np.random.default_rng(arguments.seed)
-    rows = [
-        (kind, set_size, *hits(random_display(kind, set_size, rng)))
-        for kind in KINDS
-        for set_size in SET_SIZES
-        for _ in range(arguments.trials)
-    ]
-    table = pd.DataFrame(rows, columns=["kind", "set_size", "first", "within_two"])
-    table.groupby(["kind", "set_size"]).mean().to_csv(sys.stdout, float_format="%.2f")
+def main():
+    args = options("pop_out", __doc__).parse_args()
+    trials, rng, rows = 1 if args.quick else 40, np.random.default_rng(2027), []
+    for kind in KINDS:
+        for set_size in SET_SIZES:
+            for _ in range(trials):
+                display = random_display(kind, set_size, rng)
+                for wta in ("decay", "direct-max"):
+                    model = neurosim.SelectiveTuning.preset("pop-out", wta=wta, fixations=2)
+                    rows.append((kind, wta, set_size, found_at(model, display) > 0))
+    found = pd.DataFrame(rows, columns=["singleton", "wta", "set_size", "found"])
+    groups = found.groupby(["singleton", "wta"], sort=False).found
+    table = groups.apply(proportion).unstack().reset_index()
+
+    figure = neurosim.viewer.figure(6.5, 3.8)
+    ax = figure.add_subplot()
+    by_size = found[found.wta == "decay"].pivot_table("found", "set_size", "singleton")
+    by_size.plot(ax=ax, marker="o", xticks=SET_SIZES)
+    ax.axhline(0.95, color="0.6", ls=":")
+    ax.set(xlabel="set size", ylabel="found within two fixations, under decay", ylim=(0.5, 1.02))
+
+    summary = table.assign(text=percentages(table)).pivot(index="singleton", columns="wta").text
+    text = (
+        f"# Pop-out\n\nSingletons found within two fixations, of {trials * len(SET_SIZES)} fresh "
+        "displays of each kind, with 95% intervals. Found means that the strongest winner's centre "
+        "lies inside the target's outline. Set sizes are 4–48, items are 16–64 pixels long in a "
+        "display of 512, and orientations differ by at least 20°. Target, distractor and "
+        f"background colours are random and at least {MIN_COLOUR_DIFFERENCE} CIELAB units apart. "
+        "30% of displays have noise and shading. People find such singletons at once too.\n\n"
+    )
+    publish(args, table, figure, text + markdown(summary.reset_index()))
 
 
 if __name__ == "__main__":

@@ -15,4 +15,5 @@ from .simulation import run as run
 from .singular_plural.model import SingularPlural as SingularPlural
 from .singular_plural.model import Training as Training
 from .singular_plural.training import train as train
+from .stimuli.frames import Frames as Frames
 from .stimuli.images import load_image as load_image

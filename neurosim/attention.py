@@ -1,5 +1,6 @@
 """A model while it runs: what `Simulation` needs from each one."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,8 +58,8 @@ class Attention(ABC):
     layers: list[Ply]
     layout: dict[str, Any]
 
-    def __init__(self, setup: Setup) -> None:
-        self.network = setup.network
+    def __init__(self, model: Model, setup: Setup) -> None:
+        self.network, self._max_restarts, self._restarts = setup.network, model.max_restarts, 0
         self.fixations: list[Fixation] = []
         self.stop_reason: str | None = None
         self.idle = False
@@ -71,13 +72,26 @@ class Attention(ABC):
     def cue(self, gain: Floats) -> None:
         """Weight each place by a map of the image's height and width."""
 
+    def _heeded(self, plies: Sequence[Ply]) -> Sequence[Ply]:
+        """Give the plies whose disturbance restarts a selection: none, after too many restarts."""
+        return plies if self._max_restarts is None or self._restarts < self._max_restarts else ()
+
+    def _report(self, fixation: Fixation) -> None:
+        self.fixations.append(fixation)
+        self._restarts = 0
+
     def _settle(self, chain: Sequence[Sequence[Ply]], until: int = 0) -> Process:
         """Wait for a step, and for every intervention to have climbed a chain of plies."""
         network, top = self.network, len(chain) - 1
-        while network.now < until or any(
-            network.now < ply.disturbed_at + top - level
-            for level, plies in enumerate(chain)
-            for ply in plies
+        # A stimulus that never stops changing must not hold attention up for ever.
+        latest = max(until, network.now) + (self._max_restarts or math.inf) * len(chain)
+        while network.now < until or (
+            network.now < latest
+            and any(
+                network.now < ply.disturbed_at + top - level
+                for level, plies in enumerate(chain)
+                for ply in self._heeded(plies)
+            )
         ):
             network.stage = "interpret"
             yield network.env.next("attend")
@@ -85,7 +99,7 @@ class Attention(ABC):
     def _wait_for_change(self, plies: Sequence[Ply], since: int) -> Process:
         """Be idle until one of the plies has changed."""
         clock = self.network.env
-        self.network.stage, self.idle = "idle", True
+        self.network.stage, self.idle, self._restarts = "idle", True, 0
         if all(ply.changed_at <= since for ply in plies):
             yield clock.any_of([ply.next_change() for ply in plies])
         yield clock.next("attend")

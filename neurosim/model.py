@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from pydantic import Field
 
@@ -37,6 +38,10 @@ class Model(Parameters):
     max_wta_steps: int = Field(100_000, ge=1)
     """A competition that has not converged after this many steps stops the run."""
 
+    max_restarts: int | None = Field(3, ge=1)
+    """After this many restarts in a row, a selection runs to its end whatever changes, so that a
+    stimulus that is always moving still gets fixations. With none, every change restarts it."""
+
     fixations: int | None = Field(15, ge=1)
     """Stop after this many fixations. With none, go on until nothing is left to attend."""
 
@@ -44,7 +49,11 @@ class Model(Parameters):
     """Stop after this many steps."""
 
     ms_per_step: float = Field(10.0, gt=0)
-    """Milliseconds that a step stands for, when times are reported. It changes no result."""
+    """Milliseconds that a step stands for, when times are reported or an animation is timed."""
+
+    def for_frames(self, schedule: Sequence[int]) -> Self:
+        """Give the model that runs on frames with these onsets, the last entry being their end."""
+        return self
 
     @abstractmethod
     def build(self, setup: Setup) -> Attention:

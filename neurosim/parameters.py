@@ -2,19 +2,20 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from neurosim.errors import InputError, unknown_name
 
 Item = TypeVar("Item")
-# One or more values. A single one needs no brackets.
+# A single value needs no brackets.
 Several: TypeAlias = Annotated[
     tuple[Item, ...],
-    Field(min_length=1),
     BeforeValidator(lambda value: (value,) if isinstance(value, str | int | float) else value),
 ]
+PathText = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, PurePath) else v)]
 
 
 def as_setting(value: object) -> str:
@@ -60,7 +61,7 @@ class Parameters(BaseModel):
             message = fault["msg"].removeprefix("Value error, ")
             if fault["loc"]:
                 key = str(fault["loc"][0])
-                message = f"{key} = {values.get(key)!r}: {message[0].lower()}{message[1:]}"
+                message = f"{key} = {values.get(key)!r:.200}: {message[0].lower()}{message[1:]}"
             raise InputError(message) from None
 
     @classmethod
@@ -80,4 +81,4 @@ class Parameters(BaseModel):
 
     def replace(self, /, **changes: Any) -> Self:
         """Make a validated copy with some values changed."""
-        return type(self)(**{**dict(self), **changes})
+        return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | changes)

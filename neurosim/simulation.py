@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import TracebackType
@@ -19,6 +19,7 @@ from neurosim.errors import InputError, unknown_name
 from neurosim.files import PathLike, check_output
 from neurosim.fixations import Fixation
 from neurosim.model import Model
+from neurosim.stimuli.frames import Frames, Stimulus, as_stimulus
 from neurosim.stimuli.images import ImageLike, as_image
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class Simulation:
     Parameters
     ----------
     image
-        A path, a Pillow image or an array.
+        A path, a Pillow image or an array; or `Frames`, a folder of them or an animation.
     out
         Where to write the recording. None records nothing.
     seed
@@ -81,7 +82,7 @@ class Simulation:
     def __init__(
         self,
         model: Model,
-        image: ImageLike,
+        image: Stimulus,
         out: PathLike | None = None,
         seed: int = 0,
         record: str | Sequence[str] = "default",
@@ -92,14 +93,19 @@ class Simulation:
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
             raise InputError(f"seed must be a whole number from 0 to 2⁶⁴ − 1, not {seed!r}")
         self.path = None if out is None else check_output(out, force)
-        self.model, self.seed, self.network = model, int(seed), Network()
+        self.seed, self.network = int(seed), Network()
         self.env = self.network.env
+        image = as_stimulus(image)
+        if isinstance(image, Frames):
+            schedule, frames = image.schedule(model.ms_per_step), iter(image)
+            model, image = model.for_frames(schedule), next(frames)
+            self.process(self._play(frames, schedule[1:-1]))
+        self.model = model
         self.rng = np.random.default_rng(seed)
         wanted = record.split(",") if isinstance(record, str) else list(record)
         wanted = [name.strip() for name in wanted]
         # One loser is enough to give the exact settling step; the rest are only there to be seen.
         losers = 1 if out is None else None if "all" in wanted else LEADING_LOSERS
-        image = as_image(image)
         self._shape = image.shape[:2]
         self._attention = model.build(Setup(self.network, image, self.rng, losers))
         self._closed = False
@@ -242,6 +248,11 @@ class Simulation:
         self._attention.cue(np.ones(self._shape, np.float32))
         self.network.note("cue", "removed")
 
+    def _play(self, frames: Iterator[Floats], onsets: list[int]) -> Process:
+        for onset, frame in zip(onsets, frames, strict=True):
+            yield self.env.timeout(onset - self.now)
+            self.present(frame)
+
     def _outcome(self) -> Run:
         reason = self.stop_reason or "closed before the end"
         return Run(
@@ -251,7 +262,7 @@ class Simulation:
 
 def run(
     model: Model,
-    image: ImageLike,
+    image: Stimulus,
     out: PathLike | None = None,
     seed: int = 0,
     record: str | Sequence[str] = "default",

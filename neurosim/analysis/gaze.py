@@ -2,17 +2,21 @@
 
 import csv
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
+from tqdm import tqdm
 
 from neurosim.arrays import Doubles, Floats, Mask
 from neurosim.errors import InputError
 from neurosim.files import PathLike
+from neurosim.model import Model
+from neurosim.simulation import run
 from neurosim.stimuli.images import load_image
 
 SIGMA = 24.0
@@ -130,6 +134,7 @@ def score_folder(
     sigma: float = SIGMA,
     count: int = FIXATIONS,
     separation: float = SEPARATION,
+    progress: bool = False,
 ) -> pd.DataFrame:
     """Score a function from an image to its (x, y) fixations on every image of a gaze folder.
 
@@ -139,7 +144,7 @@ def score_folder(
     left out as `off_image`.
     """
     rows = []
-    for name, path, fixations in read_gaze(folder):
+    for name, path, fixations in tqdm(read_gaze(folder), unit=" images", disable=not progress):
         image, points = load_image(path), fixations[["x", "y"]].to_numpy()
         try:
             human = human_map(points, image.shape, sigma)
@@ -148,6 +153,19 @@ def score_folder(
         score = gaze_score(human, model(image), count, separation)
         rows.append((name, score, len(points), np.sum(~_on_image(points, image.shape))))
     return pd.DataFrame(rows, columns=["image", "score", "human_fixations", "off_image"])
+
+
+def scanpath(model: Model, image: Floats, seed: int = 0) -> list[tuple[float, float]]:
+    """Run a model, and give the x and y of each fixation."""
+    return [(fixation.x, fixation.y) for fixation in run(model, image, seed=seed).fixations]
+
+
+def score_model(
+    folder: PathLike, model: Model, seed: int = 0, count: int = FIXATIONS, **options: Any
+) -> pd.DataFrame:
+    """Score a model's first `count` fixations, with the options of `score_folder`."""
+    fixate = partial(scanpath, model.replace(fixations=count), seed=seed)
+    return score_folder(folder, fixate, count=count, **options)
 
 
 def mean_interval(scores: ArrayLike) -> tuple[float, float, float]:

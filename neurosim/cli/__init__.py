@@ -14,6 +14,7 @@ COMMANDS = {
     "inspect": "print a recording's fixations, parameters and signals",
     "plot": "draw a recording",
     "stimulus": "draw shapes, groups and scenes, with their ground truth",
+    "gaze": "score a model's fixations against human gaze",
     "train": "train the singular-plural model's classifier",
 }
 

@@ -15,13 +15,23 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("image", metavar="IMAGE", help="PNG, JPEG, BMP, PGM/PPM, GIF, TIFF or WebP")
+    parser.add_argument(
+        "image", metavar="IMAGE", help="an image, an animation, or a folder of frames"
+    )
     parser.add_argument(
         "--wta",
         metavar="RULE",
         help="decay or direct-max; singular-plural also has random, its default",
     )
     shared.add_model(parser)
+    timing = parser.add_mutually_exclusive_group()
+    timing.add_argument("--onsets", type=onsets, metavar="0,N,...", help="each frame's first step")
+    timing.add_argument(
+        "--frame-steps",
+        type=int,
+        metavar="N",
+        help="the steps that every frame lasts (default: an animation's own timing, or else 50)",
+    )
     parser.add_argument("--out", metavar="RUN.h5", help="record the run in this file")
     parser.add_argument(
         "--record",
@@ -33,6 +43,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_json(parser)
 
 
+def onsets(text: str) -> list[int]:
+    return [int(step) for step in text.split(",")]
+
+
 def execute(options: Namespace) -> None:
     from neurosim.errors import InputError
 
@@ -41,8 +55,11 @@ def execute(options: Namespace) -> None:
         raise InputError("--record needs a file to record in; add --out RUN.h5")
 
     from neurosim.simulation import Simulation
+    from neurosim.stimuli.frames import Frames
 
-    arguments = options.image, options.out, options.seed, options.record, options.force
+    timing = options.onsets, options.frame_steps
+    image = options.image if timing == (None, None) else Frames(options.image, *timing)
+    arguments = image, options.out, options.seed, options.record, options.force
     with Simulation(model, *arguments) as simulation:
         run = _with_progress(simulation) if sys.stderr.isatty() else simulation.run()
     if options.json:

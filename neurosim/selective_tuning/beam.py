@@ -1,14 +1,13 @@
 """The attention process: one descent of the beam through the layers (Teh §3.1.2, §3.2.4)."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
 import simpy
 
 from neurosim.arrays import Doubles, Ints
 from neurosim.attention import Setup, competition
-from neurosim.engine import Contest
+from neurosim.engine import Contest, Ply
 from neurosim.errors import InputError
 from neurosim.selective_tuning import receptive_fields as rf
 from neurosim.selective_tuning.model import SelectiveTuning
@@ -50,7 +49,7 @@ class Beam:
             )
         self._theta = model.theta if model.wta == "decay" else 0.0
         self._losers = None if model.competitors == "units" else setup.losers
-        self._priors = np.array([channel.prior for channel in pyramids.channels])
+        self._priors = pyramids.priors
         self._families: dict[tuple[int, int], rf.Family] = {}
         self._zones = [Zone(f"zone{index}", layer) for index, layer in enumerate(layers)]
         self._top = rf.whole(layers[-1].shape[1:])
@@ -59,7 +58,7 @@ class Beam:
         """Give the RFs of a layer, with the usual least thickness or another."""
         key = layer, least or self.thickness[layer]
         if key not in self._families:
-            orientations = [channel.orientation for channel in self._pyramids.channels]
+            orientations = [channel.strip_angle for channel in self._pyramids.channels]
             shape = self._layers[layer].shape[1:]
             self._families[key] = rf.family(self._model, orientations, shape, key[1])
         return self._families[key]
@@ -69,8 +68,14 @@ class Beam:
         for zone in self._zones:
             zone.clear()
 
-    def descend(self) -> Generator[simpy.Event, Any, tuple[Winners, rf.Boxes]]:
-        """Select a pass zone. Returns the bottom layer's winners and their areas."""
+    def descend(
+        self, watch: Sequence[Ply]
+    ) -> Generator[simpy.Event, Any, tuple[Winners, rf.Boxes]]:
+        """Select a pass zone. Returns the bottom layer's winners and their areas.
+
+        An intervention that changes a watched ply breaks the descent off.
+        """
+        self._watch = watch
         everywhere = self._model.combine == "tsotsos"
         areas, shared, layer = self._top, True, len(self._layers) - 1
         while True:
@@ -121,7 +126,7 @@ class Beam:
     ) -> Selecting:
         rule = competition(self._model, saliency, bounds)
         contest = Contest(rule, self._layers[layer], rfs, label)
-        yield from contest.run(self._network, watch=self._layers)
+        yield from contest.run(self._network, self._watch)
         if contest.outcome != "settled":
             raise Broken(contest.outcome)
         won = rule.winners

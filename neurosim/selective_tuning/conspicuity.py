@@ -11,7 +11,7 @@ from scipy.ndimage import maximum_filter
 
 from neurosim.arrays import Floats
 from neurosim.filters.centre_surround import centre_surround, smooth
-from neurosim.filters.colour import POLES, half_waves, opponent
+from neurosim.filters.colour import half_waves, opponent
 from neurosim.filters.normalisation import normalise
 from neurosim.filters.structure import structure
 
@@ -34,12 +34,12 @@ GAIN = 10.0
 FLOOR = 2e-4
 
 
-def search_maps(image: Floats, orientations: Sequence[float] = ORIENTATIONS) -> dict[str, Floats]:
+def search_maps(image: Floats, orientations: Sequence[float] = ORIENTATIONS) -> Floats:
     """Make one non-negative (H, W) map for each colour pole and each orientation.
 
-    The keys are bright, red, yellow, dark, green and blue, which are relative to the image's
-    background, then "orientation-45" and so on. The maps' sum is the bottom-up master map,
-    whichever orientations are named; a weighted sum is a guided one.
+    The poles come first, in the order of `POLES`, and are relative to the image's background. The
+    maps' sum is the bottom-up master map, whichever orientations are named; a weighted sum is a
+    guided one.
     """
     axes = opponent(image)
     axes -= _background(axes)
@@ -68,8 +68,7 @@ def search_maps(image: Floats, orientations: Sequence[float] = ORIENTATIONS) -> 
     oriented *= ORIENTATION_WEIGHT
 
     maps = np.concatenate([colour * direction**2, oriented * _shares(angle, orientations)])
-    names = [*POLES, *(f"orientation-{degrees:g}" for degrees in orientations)]
-    return dict(zip(names, GAIN * smooth(maps, BLUR), strict=True))
+    return GAIN * smooth(maps, BLUR)
 
 
 def _background(axes: Floats) -> Floats:

@@ -21,7 +21,7 @@ class Controller(Attention):
     fixation_type = TuningFixation
 
     def __init__(self, model: SelectiveTuning, setup: Setup) -> None:
-        super().__init__(setup)
+        super().__init__(model, setup)
         self._model, self._image_shape = model, setup.image.shape[:2]
         self._pyramids = pyramids = Pyramids(model, setup)
         self.layers = pyramids.layers
@@ -49,19 +49,21 @@ class Controller(Attention):
         while len(self.fixations) != self._model.fixations:
             onset = network.now
             try:
-                winners, passed = yield from self._beam.descend()
+                winners, passed = yield from self._beam.descend(self._heeded(self.layers))
             except Broken as broken:
                 self._beam.withdraw()
                 if broken.args[0] == "not converged":
                     self.stop_reason = NOT_CONVERGED
                     return
-                if broken.args[0] == "empty":
+                if broken.args[0] == "restarted":
+                    self._restarts += 1
+                else:
                     yield from self._wait_for_change(self.layers, since=onset)
                 yield from self._settle(chain)
                 continue
             network.stage = "fixate"
             yield clock.next("attend")
-            self.fixations.append(self._fixation(winners, onset))
+            self._report(self._fixation(winners, onset))
             self._return.inhibit(passed)
             yield clock.next("attend")
             network.stage = "inhibit"
@@ -74,7 +76,7 @@ class Controller(Attention):
         strongest = int(np.argmax(winners.saliency))
         feature, y, x, length, thickness = winners.rfs[strongest].tolist()
         channel = self._pyramids.channels[feature]
-        steep, slope = rf.slope(channel.orientation)
+        steep, slope = rf.slope(channel.strip_angle)
         along, across = (y, x) if steep else (x, y)
         shear = self._beam.family(0).shear[feature, along : along + length].tolist()
         middle = along + length / 2, across + sum(shear) / length - shear[0] + thickness / 2

@@ -6,14 +6,15 @@ experiments/fit_gaze_readout.py. Any change to `cues` needs a refit and a new `C
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from neurosim.arrays import Floats
 from neurosim.errors import InputError
+from neurosim.files import PathLike
 from neurosim.filters.centre_surround import gaussian_weights, smooth
 from neurosim.filters.colour import opponent
 from neurosim.filters.normalisation import pool
@@ -44,12 +45,6 @@ def gaze_map(image: Floats, weights: Mapping[str, Floats] | None = None) -> Floa
     return root
 
 
-def centre_prior(shape: tuple[int, ...], sigma: float) -> Floats:
-    """Make a Gaussian with a peak of 1, whose σ is a fraction of the height and of the width."""
-    y, x = (np.exp(-0.5 * (((np.arange(n) + 0.5) / n - 0.5) / sigma) ** 2) for n in shape[:2])
-    return np.outer(y, x).astype(np.float32)
-
-
 def readout(
     cues: Any, weights: Mapping[str, Any], convert: Callable[[Floats], Any] = np.asarray
 ) -> Any:
@@ -68,16 +63,19 @@ def readout(
     )
 
 
-@cache
-def load_weights(path: Path = WEIGHTS) -> Mapping[str, Floats]:
-    """Read a readout's weights."""
-    with np.load(path, allow_pickle=False) as file:
-        if (file.get("format_version"), file.get("cues_version")) != (FORMAT_VERSION, CUES_VERSION):
-            raise InputError(
-                f"{path} is not a gaze readout that this release knows; "
-                "upgrade neurosim, or refit it with experiments/fit_gaze_readout.py"
-            )
-        return {name: file[name] for name in ("hidden", "bias", "output")}
+def load_weights(path: PathLike | None = None) -> Mapping[str, Floats]:
+    """Read a readout's weights; by default, those that are shipped."""
+    path = Path(path or WEIGHTS)
+    try:
+        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
+            if file["format_version"] != FORMAT_VERSION or file["cues_version"] != CUES_VERSION:
+                raise ValueError("it is of another version")
+            return {name: file[name] for name in ("hidden", "bias", "output")}
+    except (OSError, BadZipFile, KeyError, ValueError) as error:
+        raise InputError(
+            f"{path} is not a gaze readout that this release knows ({error}); upgrade neurosim, "
+            "or refit it with experiments/fit_gaze_readout.py"
+        ) from None
 
 
 def cues(image: Floats) -> Floats:

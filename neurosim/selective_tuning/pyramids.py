@@ -13,6 +13,8 @@ from neurosim.errors import InputError
 from neurosim.jit import kernel
 from neurosim.selective_tuning.features import Features
 from neurosim.selective_tuning.model import SelectiveTuning
+from neurosim.selective_tuning.onsets import Onsets
+from neurosim.selective_tuning.own_maps import own_maps
 from neurosim.stimuli.images import fitted, resize
 
 MAX_UNITS = 140_000_000
@@ -33,42 +35,51 @@ def layer_sizes(bottom: int) -> tuple[int, ...]:
     return tuple(max(1, round(float(size))) for size in sizes)
 
 
+def centre_prior(shape: tuple[int, ...], sigma: float) -> Floats:
+    """Make a Gaussian with a peak of 1, whose σ is a fraction of the height and of the width."""
+    y, x = (np.exp(-0.5 * (((np.arange(n) + 0.5) / n - 0.5) / sigma) ** 2) for n in shape[:2])
+    return np.outer(y, x).astype(np.float32)
+
+
 class Pyramids:
-    """The layers, and the two maps that modulate the bottom one.
+    """The layers, and the maps that modulate the bottom one.
 
     Attributes
     ----------
     inhibition
         Inhibition of return, from 0 to 1. It has one map for all channels unless it is graded.
     bias
-        The gain that a cue gives each place.
+        The gain that the location priors and any cue give each place.
     """
 
     def __init__(self, model: SelectiveTuning, setup: Setup) -> None:
         network, (height, width) = setup.network, setup.image.shape[:2]
         self.sizes = model.layers or layer_sizes(min(max(height, width), model.working_size))
         shapes = [fitted((height, width), size) for size in self.sizes]
+        oriented = len({"edge", "orientation"}.intersection(model.features))
+        _check_units(oriented * len(model.orientations), shapes)
         self._features = Features(model, shapes[0], setup.rng)
-        self.channels = self._features.channels
+        maps = self._features(setup.image)
+        _check_units(len(maps), shapes)
+        self.channels, self.priors = self._features.channels, self._features.priors
         names = [channel.name for channel in self.channels]
-        units = len(names) * sum(rows * columns for rows, columns in shapes)
-        if units > MAX_UNITS:
-            raise InputError(
-                f"the pyramids would have {units:,} units, over the limit of {MAX_UNITS:,}; "
-                "lower working_size or use fewer orientations"
-            )
         self.layers = [
             network.ply(f"layer{index}", (len(names), *shape), features=names)
             for index, shape in enumerate(shapes)
         ]
         inhibited = names if model.inhibition_width else ["all"]
         self.inhibition = network.ply("inhibition", (len(inhibited), *shapes[0]), None, inhibited)
-        self.bias = network.ply("bias", (1, *shapes[0]), 1.0, ["all"])
-        for ply in (self.layers[0], self.inhibition, self.bias):
+        self._prior = _location_prior(model, setup.image, shapes[0])
+        self.bias = network.ply("bias", (1, *shapes[0]), self._prior, ["all"])
+        sources, self._onsets = [self.inhibition, self.bias], None
+        if model.onset_gain:
+            sources.append(network.ply("onset", (1, *shapes[0]), None, ["all"]))
+            self._onsets = Onsets(model, sources[-1], setup.image)
+        for ply in (self.layers[0], *sources):
             reach = self._features.reach if ply is self.layers[0] else 0
             ply.y = Axis.over(height, shapes[0][0], reach)
             ply.x = Axis.over(width, shapes[0][1], reach)
-        self._input = FeatureInput(self._features(setup.image), self.inhibition, self.bias)
+        self._input = FeatureInput(maps, *sources)
         self.layers[0].connect(self._input)
         self.pools = [Pool(below, model.window) for below in self.layers[:-1]]
         for above, pool in zip(self.layers[1:], self.pools, strict=True):
@@ -78,27 +89,56 @@ class Pyramids:
         """Give the bottom layer a new stimulus."""
         self._input.maps = self._features(image)
         self.layers[0].refresh(abrupt=True)
+        if self._onsets:
+            self._onsets.present(image)
 
     def cue(self, gain: Floats) -> None:
         """Set the bias from a map in image pixels."""
-        self.bias.set(resize(gain, self.bias.shape[1:]))
+        self.bias.set(self._prior * resize(gain, self.bias.shape[1:]))
+
+
+def _check_units(pyramids: int, shapes: list[tuple[int, int]]) -> None:
+    units = pyramids * sum(rows * columns for rows, columns in shapes)
+    if units > MAX_UNITS:
+        raise InputError(
+            f"the pyramids would have {units:,} units, over the limit of {MAX_UNITS:,}; "
+            "lower working_size or use fewer orientations or maps"
+        )
+
+
+def _location_prior(model: SelectiveTuning, image: Floats, shape: tuple[int, int]) -> Floats:
+    prior = np.ones(shape, np.float32)
+    if model.centre_prior:
+        prior *= centre_prior(shape, model.centre_prior)
+    if model.location_prior is not None:
+        own = own_maps("location_prior", model.location_prior, image, shape)
+        if len(own) > 1:
+            raise InputError(f"location_prior must be one map, not {len(own)}")
+        prior *= own[0] / (own.max() or 1)
+    return prior
 
 
 class FeatureInput(Connection):
-    """The bottom layer's drive: feature map × (1 − inhibition) × bias."""
+    """The bottom layer's drive: feature map × (1 − inhibition) × bias × (1 + onset).
 
-    def __init__(self, maps: Floats, inhibition: Ply, bias: Ply) -> None:
-        super().__init__(inhibition, bias)
+    The sources are those three plies, of which the last may be left out.
+    """
+
+    def __init__(self, maps: Floats, *sources: Ply) -> None:
+        super().__init__(*sources)
         self.maps = maps
 
     def update(self, target: Ply, changes: Sequence[Spans]) -> None:
-        inhibition, bias = self.sources
+        inhibition, bias, *onset = (source.activation for source in self.sources)
+        gain = bias * (1 + onset[0]) if onset else bias
+        gain.flags.writeable = False  # As a ply's activation is, so that one kernel serves both.
         _modulate(
             self.maps,
-            inhibition.activation,
+            inhibition,
             changes[0],
-            bias.activation,
+            gain,
             changes[1],
+            changes[-1],
             target.drive,
             target.fresh,
         )
@@ -112,8 +152,9 @@ def _modulate(
     maps: Floats,
     inhibition: Floats,
     inhibition_changed: Spans,
-    bias: Floats,
+    gain: Floats,
     bias_changed: Spans,
+    onset_changed: Spans,
     drive: Floats,
     fresh: Spans,
 ) -> None:
@@ -122,11 +163,11 @@ def _modulate(
         own = feature % inhibition.shape[0]
         for y in range(maps.shape[1]):
             start, stop = inhibition_changed[own, y, 0], inhibition_changed[own, y, 1]
-            if bias_changed[0, y, 1]:
+            if bias_changed[0, y, 1] or onset_changed[0, y, 1]:
                 start, stop = np.int32(0), np.int32(maps.shape[2])
             if start < stop:
                 values, out = maps[feature, y, start:stop], drive[feature, y, start:stop]
-                inhibited, gain = inhibition[own, y, start:stop], bias[0, y, start:stop]
+                inhibited, gains = inhibition[own, y, start:stop], gain[0, y, start:stop]
                 for x in range(out.size):
-                    out[x] = max(values[x] * (one - inhibited[x]) * gain[x], zero)
+                    out[x] = max(values[x] * (one - inhibited[x]) * gains[x], zero)
                 widen(fresh, feature, y, start, stop)

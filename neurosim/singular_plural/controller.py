@@ -29,7 +29,7 @@ class Controller(Attention):
     fixation_type = ShapeFixation
 
     def __init__(self, model: SingularPlural, setup: Setup) -> None:
-        super().__init__(setup)
+        super().__init__(model, setup)
         self._model, self._rng = model, setup.rng
         self._classifier = load_classifier(model.weights)
         self._maps = Maps(model, self._classifier, setup)
@@ -78,11 +78,12 @@ class Controller(Attention):
             rule = competition(self._model, activity)
         places = np.array([_as_competitor(region) for region in regions])
         contest = Contest(rule, self._maps.regions, places, "regions")
-        yield from contest.run(self.network, self._watched)
+        yield from contest.run(self.network, self._heeded(self._watched))
         self._maps.lift_suppression()
         if contest.outcome == "not converged":
             self.stop_reason = NOT_CONVERGED
         if contest.outcome != "settled":
+            self._restarts += 1
             return None
         winners = rule.winners
         return regions[winners[np.argmax(activity[winners])]]  # type: ignore[no-any-return]
@@ -90,7 +91,7 @@ class Controller(Attention):
     def _read(self, region: Region, maps: SaliencyMaps, onset: int) -> Process:
         """Take each look at a region, and then inhibit it."""
         network, model, selected = self.network, self._model, self.network.now
-        looks, shape = attend(region, maps), None
+        looks, shape, watched = attend(region, maps), None, self._heeded(self._watched)
         while True:
             try:
                 look = looks.send(shape)
@@ -105,15 +106,14 @@ class Controller(Attention):
             )
             for _ in range(1 + len(self.layers)):
                 yield network.env.next("attend")
-                if disturbed := [ply for ply in self._watched if ply.disturbed_at > selected]:
+                if disturbed := [ply for ply in watched if ply.disturbed_at > selected]:
+                    self._restarts += 1
                     network.note("restart", f"{disturbed[0].name} changed")
                     return
             shape = self._classifier.read(self.layers[-1].activation, model.recognition_threshold)
             number = look.number if shape else None
             steps = network.now - onset
-            self.fixations.append(
-                ShapeFixation(region.x, region.y, onset, steps, look.scale, shape, number)
-            )
+            self._report(ShapeFixation(region.x, region.y, onset, steps, look.scale, shape, number))
             onset = network.now
         network.stage = "inhibit"
         for _ in ("inhibition", "master"):

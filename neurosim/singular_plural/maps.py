@@ -1,6 +1,7 @@
 """The saliency maps as plies, each computed a step after those that it reads (§3)."""
 
 import numpy as np
+from scipy import ndimage
 
 from neurosim.arrays import Floats
 from neurosim.attention import Setup
@@ -60,8 +61,15 @@ class Maps:
         ]
 
     def present(self, image: Floats) -> None:
-        """Show a new image."""
-        self.ink.set(ink_map(image, self._model.saturation))
+        """Show a new image, and lift each patch of inhibition under which the ink has changed.
+
+        Otherwise the part of a new shape that lay outside it would be read as a shape of its own.
+        """
+        ink = ink_map(image, self._model.saturation)
+        patches, _ = ndimage.label(self.inhibition.drive.any(axis=0))
+        stale = np.isin(patches, patches[np.abs(ink - self.ink.drive[0]) > 0.5])
+        self.inhibition.set(self.inhibition.drive * ~stale)
+        self.ink.set(ink)
 
     def current(self) -> saliency.SaliencyMaps:
         """Give the maps as the plies show them now, so that lesions count."""

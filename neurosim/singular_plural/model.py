@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from pathlib import PurePath
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from neurosim.model import SLOW, Model
-from neurosim.parameters import Parameters
+from neurosim.parameters import Parameters, PathText
 
 if TYPE_CHECKING:
     from neurosim.attention import Attention, Setup
 
 Scale = Literal["low", "high"]
-PathText = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, PurePath) else v)]
 
 
 class SingularPlural(Model):

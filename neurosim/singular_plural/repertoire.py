@@ -10,7 +10,7 @@ from PIL import Image
 from neurosim.arrays import Mask
 from neurosim.errors import InputError
 from neurosim.singular_plural.contrast import ink_map
-from neurosim.stimuli.images import FORMATS, load_image
+from neurosim.stimuli.images import images_in, load_image
 from neurosim.stimuli.shapes import NAMES, SIZES, bounds, shape
 
 MAX_SHAPES = 32
@@ -55,10 +55,7 @@ def _drawings(folder: Path) -> dict[str, dict[str, Path]]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; give a folder with an image of each shape")
     drawings: dict[str, dict[str, Path]] = {}
-    formats = Image.registered_extensions()
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or formats.get(path.suffix.lower()) not in FORMATS:
-            continue
+    for path in images_in(folder):
         name, _, size = path.stem.rpartition("-")
         if not name or size not in SIZES:
             name, size = path.stem, ""

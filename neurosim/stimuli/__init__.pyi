@@ -1,5 +1,6 @@
 from . import polygons as polygons
 from . import scenes as scenes
+from . import search as search
 from .images import load_image as load_image
 from .polygons import square_and_hexagon as square_and_hexagon
 from .scenes import compose as compose

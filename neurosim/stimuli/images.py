@@ -1,5 +1,6 @@
 """Images from files and arrays, as float32 of shape (y, x) or (y, x, 3)."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -83,8 +84,8 @@ def as_image(image: ImageLike) -> Floats:
 
     Unsigned integers are scaled by their bit depth. Other numbers are taken as they are.
     """
-    if isinstance(image, str) or hasattr(image, "__fspath__"):
-        return load_image(image)  # type: ignore[arg-type]
+    if isinstance(image, str | os.PathLike):
+        return load_image(image)
     if isinstance(image, Image.Image):
         return from_pillow(image)
     array = np.asarray(image)
@@ -94,7 +95,8 @@ def as_image(image: ImageLike) -> Floats:
         array = array[..., None]
     if array.ndim != 3 or array.shape[2] > 4 or array.size == 0:
         raise InputError(
-            f"an image must have shape (y, x) or (y, x, 1 to 4 channels), not {np.shape(image)}"
+            f"an image must have shape (y, x) or (y, x, 1 to 4 channels), not {np.shape(image)}; "
+            "wrap a sequence in neurosim.Frames"
         )
     check_size(*array.shape[:2])
     if array.dtype.kind == "u":
@@ -110,6 +112,16 @@ def as_image(image: ImageLike) -> Floats:
             raise InputError("an alpha channel must be unsigned integers, or lie in [0, 1]")
         values = values * alpha + (1 - alpha)
     return np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
+
+
+def images_in(folder: Path) -> list[Path]:
+    """List a folder's image files by name, leaving out hidden ones."""
+    formats = Image.registered_extensions()
+    return [
+        path
+        for path in sorted(folder.iterdir())
+        if formats.get(path.suffix.lower()) in FORMATS and not path.name.startswith(".")
+    ]
 
 
 def save_image(image: Floats, path: PathLike, force: bool = False) -> None:

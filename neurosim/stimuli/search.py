@@ -152,13 +152,14 @@ def posner_trial(
     side: Literal["left", "right"] = "left",
     cue_onset: int = 5,
     cue_duration: int = 10,
+    contrast: float = 1.0,
     size: int = 256,
 ) -> CueingTrial:
-    """Flash a grey disc on one side, then show a smaller white one there (`valid`) or opposite.
+    """Flash a grey disc on one side, then show a smaller one there (`valid`) or opposite.
 
-    `side` is the target's, and `delay` is the steps from the cue's onset to the target's. If it is
-    shorter than the cue, both are on together. There is no fixation mark or placeholder, which a
-    model that moves its attention freely would inspect.
+    `side` and `contrast` are the target's, and `delay` is the steps from the cue's onset to the
+    target's. If it is shorter than the cue, both are on together. There is no fixation mark or
+    placeholder, which a model that moves its attention freely would inspect.
     """
     if side not in ("left", "right"):
         raise unknown_name("side", side, ("left", "right"))
@@ -167,7 +168,7 @@ def posner_trial(
             "delay and cue_onset must be 0 or more, cue_duration 1 or more, and size 32 or more"
         )
     middle, offset = (size - 1) / 2, size / 4 * (-1 if side == "left" else 1)
-    target = Item(WHITE, None, middle + offset, middle, size / 16)
+    target = Item((contrast,) * 3, None, middle + offset, middle, size / 16)
     cue = Item(GREY, None, middle + (offset if valid else -offset), middle, size / 10)
     cue_offset, target_onset = cue_onset + cue_duration, cue_onset + delay
     onsets = tuple(sorted({0, cue_onset, cue_offset, target_onset}))

@@ -8,17 +8,23 @@ from skimage import data
 
 from neurosim.analysis.gaze import greedy_fixations, score_folder
 from neurosim.errors import InputError
+from neurosim.filters.colour import POLES
 from neurosim.selective_tuning import free_viewing
 from neurosim.selective_tuning.conspicuity import search_maps
+from neurosim.selective_tuning.pyramids import centre_prior
 from neurosim.stimuli import search
 from neurosim.stimuli.images import as_image, fitted, load_image, resize
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 needs_data = pytest.mark.skipif(not SHARED.is_dir(), reason="the outside data is absent")
 
+NAMES = [*POLES, *(f"orientation-{angle}" for angle in (0, 45, 90, 135))]
+
 
 def master(image, **priors):
-    return sum(priors.get(name, 1) * each for name, each in search_maps(image).items())
+    return sum(
+        priors.get(name, 1) * each for name, each in zip(NAMES, search_maps(image), strict=True)
+    )
 
 
 def found(display, **priors):
@@ -67,9 +73,7 @@ def test_a_conjunction_is_found_first_only_with_guidance():
 
 def test_the_sum_does_not_depend_on_the_orientation_channels():
     image = search.search_display(*search.orientation_singleton(50, 13), 9, size=128).image
-    np.testing.assert_allclose(
-        sum(search_maps(image, (100, 10, 55)).values()), master(image), atol=1e-5
-    )
+    np.testing.assert_allclose(sum(search_maps(image, (100, 10, 55))), master(image), atol=1e-5)
 
 
 @needs_data
@@ -89,14 +93,14 @@ def test_a_blank_frame_has_no_saliency(make, colour):
 @given(st.sampled_from([1, 2, 5, 37, 300]), st.sampled_from([1, 3, 64, 210]), st.booleans())
 def test_maps_are_finite_non_negative_float32_at_any_shape(height, width, grey):
     image = np.random.default_rng(0).random((height, width) if grey else (height, width, 3), "f")
-    for each in (*search_maps(image).values(), free_viewing.gaze_map(image)):
+    for each in (*search_maps(image), free_viewing.gaze_map(image)):
         assert (each.shape, each.dtype) == ((height, width), np.float32)
         assert 0 <= each.min() <= each.max() < np.inf
 
 
 def test_free_viewing_looks_at_a_face_that_it_was_not_fitted_to():
     image = as_image(data.astronaut())
-    saliency = free_viewing.gaze_map(image) * free_viewing.centre_prior(image.shape, 0.4)
+    saliency = free_viewing.gaze_map(image) * centre_prior(image.shape, 0.4)
     points = greedy_fixations(saliency, image.shape, 3)
     assert np.linalg.norm(points - (224, 120), axis=1).min() < 50
 
