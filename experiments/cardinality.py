@@ -6,9 +6,9 @@ python -m experiments.cardinality [--quick] [--out DIR]
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy.stats import binomtest
 
 from experiments.findings import markdown, options, publish
+from experiments.proportions import interval
 from neurosim.singular_plural.classifier import RETINA, load_classifier
 from neurosim.singular_plural.gating import scale_gate
 from neurosim.stimuli.scenes import scatter, single
@@ -49,10 +49,6 @@ def main() -> None:
         f"pixel, and {groups[3]:.1%} with at least 3.\n\n"
     )
     publish(args, table, figure, text + markdown(summary))
-
-
-def interval(right: int, trials: int) -> tuple[float, float]:
-    return binomtest(int(right), trials).proportion_ci(method="wilson")
 
 
 if __name__ == "__main__":

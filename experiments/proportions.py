@@ -3,11 +3,16 @@
 from scipy.stats import binomtest
 
 
+def interval(hits, trials):
+    """Give the interval's two ends."""
+    return binomtest(int(hits), trials).proportion_ci(method="wilson")
+
+
 def proportion(outcomes):
     """Give the number of trials, the share that are true, and its interval."""
     outcomes = list(outcomes)
     hits = int(sum(outcomes))
-    low, high = binomtest(hits, len(outcomes)).proportion_ci(method="wilson")
+    low, high = interval(hits, len(outcomes))
     return {"trials": len(outcomes), "share": hits / len(outcomes), "low": low, "high": high}
 
 

@@ -1,16 +1,12 @@
-"""Time an epoch of the paper's regime against the same epoch in plain full-batch torch.
-
-python -m experiments.benchmarks.training [--quick]
+"""An epoch of the paper's regime, against the same epoch in plain full-batch torch.
 
 Both draw and filter fresh noise, and both prepare the other examples once, outside the timing.
 """
 
-import argparse
-import timeit
-
 import numpy as np
 import torch
 
+from experiments.benchmarks.timing import Row, best
 from neurosim.singular_plural.examples import NONE, fixed_examples, noise
 from neurosim.singular_plural.gating import scale_gate
 from neurosim.singular_plural.model import Training
@@ -19,10 +15,8 @@ from neurosim.singular_plural.rprop import Learner
 from tests.singular_plural.oracles import plain_torch_loss
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="time one epoch, not five")
-    repeat = 1 if parser.parse_args().quick else 5
+def measure():
+    torch.set_num_threads(1)
     training, shapes = Training(regime="paper"), load_repertoire()
     ours, plain = Learner(training, shapes), Learner(training, shapes)
     examples = fixed_examples(training, shapes)
@@ -42,11 +36,5 @@ def main() -> None:
         plain_torch_loss(plain.layers, torch.cat([plies, *fresh]), labels).backward()
         plain.optimiser.step()
 
-    slow = min(timeit.repeat(plain_cycle, number=1, repeat=repeat))
-    fast = min(timeit.repeat(lambda: ours.cycle(0), number=1, repeat=repeat))
-    print("| threads | plain torch (s) | ours (s) | ratio |\n|---|---|---|---|")
-    print(f"| {torch.get_num_threads()} | {slow:.2f} | {fast:.2f} | {slow / fast:.1f}× |")
-
-
-if __name__ == "__main__":
-    main()
+    slow, fast = best(plain_cycle, lambda: ours.cycle(0), repeats=3)
+    yield Row("a training epoch, paper regime", "plain full-batch torch", slow, fast, 3)

@@ -14,6 +14,7 @@ from neurosim.stimuli.images import FORMATS, load_image
 from neurosim.stimuli.shapes import NAMES, SIZES, bounds, shape
 
 MAX_SHAPES = 32
+MAX_NAME_BYTES = 64  # What a recording's table of fixations holds.
 
 
 class Repertoire(NamedTuple):
@@ -37,6 +38,12 @@ def load_repertoire(folder: str | Path | None = None) -> Repertoire:
             f"{folder} holds images of {len(drawings)} shapes; give from 1 to {MAX_SHAPES}, "
             "one image for each, named after the shape"
         )
+    for name in drawings:
+        if name.lower() == "none" or len(name.encode()) > MAX_NAME_BYTES:
+            raise InputError(
+                f"rename the shape {name!r}: a name must fit in {MAX_NAME_BYTES} bytes, and 'none' "
+                "is the output unit for no shape"
+            )
     inks: dict[str, dict[str, Mask]] = {size: {} for size in SIZES}
     for size, side in SIZES.items():
         for name, files in drawings.items():
