@@ -65,7 +65,7 @@ def main():
     for shift, (weights, part) in zip((-0.12, 0.12), table.groupby("weights"), strict=True):
         spread = np.abs([part.share - part.low, part.high - part.share])
         ax.errorbar(part.share, np.arange(len(part)) + shift, xerr=spread, fmt="o", label=weights)
-    ax.scatter(part.target, range(len(part)), 300, "0.3", "|", label="target")
+    ax.scatter(part.target, range(len(part)), 300, "0.3", marker="|", label="target")
     ax.set_yticks(range(len(part)), part.scenes)
     ax.set(xlabel="share of scenes, with 95% interval", title="Everything named, in its number")
     ax.invert_yaxis()
