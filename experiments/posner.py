@@ -10,10 +10,10 @@ from experiments.findings import markdown, options, publish
 from neurosim.analysis.gaze import mean_interval
 from neurosim.stimuli import search
 
-DELAYS = (2, 5, 10, 20, 30, 50, 80, 120, 200, 300)
+DELAYS = (2, 5, 10, 15, 20, 30, 50, 80, 120, 200)
 RULES = ("decay", "direct-max")
 PATIENCE = 400
-CONTRAST = 0.2
+CONTRAST = 0.4
 MODEL = neurosim.SelectiveTuning(
     features="intensity", layers=(64, 26), inhibition_radius=0.1, onset_gain=3, recovery=100
 )
@@ -28,7 +28,13 @@ def latency(wta, delay, valid, seed):
     cue_onset = int(np.random.default_rng([2027, seed]).integers(60, 160))
     side = ("left", "right")[seed % 2]
     trial = search.posner_trial(
-        delay, valid=valid, side=side, cue_onset=cue_onset, contrast=CONTRAST, size=128
+        delay,
+        valid=valid,
+        side=side,
+        cue_onset=cue_onset,
+        cue_duration=15,
+        contrast=CONTRAST,
+        size=128,
     )
     frames = neurosim.Frames(np.maximum(trial.frames, MARKS), trial.onsets)
     sim = neurosim.Simulation(MODEL.replace(wta=wta, steps=trial.target_onset + PATIENCE), frames)
@@ -74,7 +80,7 @@ def main():
     left.legend()
 
     text = (
-        f"# Posner cueing\n\nA grey cue lasts 10 steps. A faint target ({CONTRAST:g} of white) "
+        f"# Posner cueing\n\nA grey cue lasts 15 steps. A faint target ({CONTRAST:g} of white) "
         "follows at its place or opposite, among five steady marks, and latency is the steps to "
         f"its first fixation (at most {PATIENCE}). Each cell has {trials} trials, which differ in "
         "side and in when the cue comes. People are faster at the cued place for delays under "
@@ -83,6 +89,11 @@ def main():
     )
     for wta, part in table.groupby("wta"):
         text += f"- With {wta}, the cued target is {verdict(part)}.\n"
+    text += (
+        "\nThe model's cost begins as soon as it has fixated the cue, and a new onset soon "
+        "outweighs what inhibition is left, so both effects come and go far earlier than in "
+        "people. There is no noise, so many cells do not vary at all.\n"
+    )
     publish(args, table, figure, text + "\n" + markdown(table.round(1)))
 
 
