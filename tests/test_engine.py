@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
 
 from neurosim import InputError, wta
-from neurosim.engine import Dense, Function, Network, Pool
+from neurosim.engine import Dense, Function, Network, Pointwise, Pool
 from tests.selective_tuning.oracles import pooled
 
 
@@ -72,6 +73,23 @@ def test_incremental_pooling_equals_full_recomputation(seed, size):
         source.unit(*rng.integers(source.shape)).clamp(rng.random())
         network.step()
         np.testing.assert_allclose(target.activation, pooled(before, above, size), rtol=1e-6)
+
+
+@given(st.lists(hnp.basic_indices((2, 5, 6), allow_newaxis=True), min_size=1, max_size=4))
+def test_any_index_sets_just_those_units_and_a_pointwise_function_follows(indices):
+    network, expected = Network(), np.zeros((2, 5, 6))
+    source = network.ply("source", expected.shape)
+    total = network.ply("total", (1, 5, 6)).connect(Pointwise(lambda a: a.sum(axis=0), source))
+    network.step()
+    for value, where in enumerate(indices, 1):
+        expected[where] = value
+        source.set(value, where)
+    network.step(2)
+    np.testing.assert_array_equal(total.activation[0], expected.sum(axis=0))
+    source.lesion(indices[0])
+    expected[indices[0]] = 0
+    network.step()
+    np.testing.assert_array_equal(source.activation, expected)
 
 
 def test_clamp_lesion_and_release_act_from_the_next_step():

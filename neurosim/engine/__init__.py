@@ -1,7 +1,7 @@
 """The simulation engine: a clock, plies of units, connections and probes."""
 
 from neurosim.engine.clock import Clock
-from neurosim.engine.connections import Connection, Dense, Function, Pool
+from neurosim.engine.connections import Connection, Dense, Function, Pointwise, Pool
 from neurosim.engine.contest import Contest
 from neurosim.engine.network import Network
 from neurosim.engine.observer import Observer
@@ -20,6 +20,7 @@ __all__ = [
     "Network",
     "Observer",
     "Ply",
+    "Pointwise",
     "Pool",
     "Probe",
     "Unit",

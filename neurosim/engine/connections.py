@@ -56,6 +56,23 @@ class Function(Connection):
         target.fresh[:] = spans.everything(target.shape)
 
 
+class Pointwise(Function):
+    """A function in which each place depends on that place alone, in sources of the target's size.
+
+    It is given only the rectangle in which something has changed.
+    """
+
+    def update(self, target: Ply, changes: Sequence[Spans]) -> None:
+        changed = np.concatenate(changes)
+        features, rows = np.nonzero(changed[..., 1])
+        if rows.size:
+            start, stop = changed[features, rows].T
+            where = np.s_[:, rows.min() : rows.max() + 1, start.min() : stop.max()]
+            values = self.function(*(source.activation[where] for source in self.sources))
+            target._assign(target.drive, where, values)
+            spans.cover(target.fresh, where, target.shape)
+
+
 class Dense(Function):
     """Every unit takes a weighted sum of all the source's units, rectified.
 

@@ -117,7 +117,7 @@ class Ply:
         if self.connection is not None:
             raise InputError(f"{self.name} takes its values from a connection; use clamp")
         self._assign(self.drive, where, values)
-        self.fresh[:] = spans.everything(self.shape)
+        spans.cover(self.fresh, where, self.shape)
         self.wake(abrupt)
 
     def clamp(self, values: ArrayLike, where: Any = ...) -> None:
@@ -200,14 +200,9 @@ class Ply:
             self._assign(self._held, where, values)
         if np.array_equal(before, self._held[where], equal_nan=True):
             return
-        if isinstance(where, tuple) and len(where) == 3 and before.ndim == 0:
-            # Scripts lesion units by the thousand, so one unit must not cost a whole ply.
-            feature, y, x = (int(i) % size for i, size in zip(where, self.shape, strict=True))
-            spans.widen(self.fresh, feature, y, x, x + 1)
-            self.network.note(kind, f"{self.name}[{feature}, {y}, {x}]")
-        else:
-            self.fresh[:] = spans.everything(self.shape)
-            self.network.note(kind, f"{self.name}: {before.size} units")
+        spans.cover(self.fresh, where, self.shape)
+        which = f": {before.size} units" if before.ndim else f"[{', '.join(map(str, where))}]"
+        self.network.note(kind, self.name + which)
         self.wake(abrupt=True)
 
     def _select(self, array: Floats, where: Any) -> Floats:

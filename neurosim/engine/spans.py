@@ -26,6 +26,22 @@ def everything(shape: tuple[int, ...]) -> Spans:
     return spans
 
 
+def cover(spans: Spans, where: object, shape: tuple[int, ...]) -> None:
+    """Widen spans to hold the units that a NumPy index picks: exactly, if it is a plain one."""
+    parts = where if isinstance(where, tuple) else (where,)
+    if not all(type(part) in (int, np.int64, slice) for part in parts):
+        spans[:] = everything(shape)
+        return
+    parts += (slice(None),) * (3 - len(parts))
+    picked = [range(size)[part] for size, part in zip(shape, parts, strict=True)]
+    columns = picked[2] if isinstance(picked[2], range) else [picked[2]]
+    if len(columns):
+        start, stop = sorted((columns[0], columns[-1]))
+        rows = spans[parts[:2]]
+        rows[..., 0] = np.where(rows[..., 1] > 0, np.minimum(rows[..., 0], start), start)
+        rows[..., 1] = np.maximum(rows[..., 1], stop + 1)
+
+
 @kernel
 def widen(spans: Spans, feature: int, y: int, start: int, stop: int) -> None:
     """Make one row's span cover the columns from `start` up to `stop` as well."""

@@ -14,11 +14,11 @@ from neurosim.engine.clock import Process
 from neurosim.fixations import ShapeFixation
 from neurosim.singular_plural.classifier import load_classifier
 from neurosim.singular_plural.gating import open_gate
-from neurosim.singular_plural.maps import SCALES, Maps
+from neurosim.singular_plural.maps import Maps
 from neurosim.singular_plural.model import SingularPlural
 from neurosim.singular_plural.plies import Plies
+from neurosim.singular_plural.region_set import RegionSet
 from neurosim.singular_plural.regions import Region
-from neurosim.singular_plural.saliency import SaliencyMaps
 from neurosim.singular_plural.selection import attend
 from neurosim.wta import Competition, RandomChoice
 
@@ -33,8 +33,9 @@ class Controller(Attention):
         self._model, self._rng = model, setup.rng
         self._classifier = load_classifier(model.weights)
         self._maps = Maps(model, self._classifier, setup)
+        self._regions = RegionSet(model, self._maps)
         self._plies = Plies(self._classifier, self._maps.ink)
-        self._watched = [ply for plies in self._maps.chain for ply in plies]
+        self._watched = self._maps.plies
         self.layers = self._plies.layers
         self.layout = {
             "shapes": self._classifier.names,
@@ -54,32 +55,31 @@ class Controller(Attention):
         network, chain = self.network, self._maps.chain
         yield from self._settle(chain, until=len(chain) - 1)
         while self.stop_reason is None:
-            onset, maps = network.now, self._maps.current()
-            region = yield from self._select(self._maps.find_regions(maps))
+            onset = network.now
+            self._regions.update()
+            region = yield from self._select()
             if region is not None:
-                yield from self._read(region, maps, onset)
+                yield from self._read(region, onset)
             if len(self.fixations) == self._model.fixations:
                 self.stop_reason = FIXATION_LIMIT
             else:
                 yield from self._settle(chain)
 
-    def _select(self, regions: list[Region]) -> Generator[simpy.Event, Any, Region | None]:
+    def _select(self) -> Generator[simpy.Event, Any, Region | None]:
         """Let the regions compete. The classifier reads one at a time, so give the strongest."""
-        bias = self._maps.bias.activation[0]
-        odds = np.array([bias[region.box][region.pixels].mean() for region in regions], float)
+        regions, odds = self._regions.regions, self._regions.odds
         if not odds.any():
             yield from self._wait_for_change(self._watched, since=self.network.now)
             return None
         self.network.stage = "select"
-        activity = odds * [max(region.contrast, 1e-9) for region in regions]
+        activity = odds * np.maximum(self._regions.contrasts, 1e-9)
         if self._model.wta == "random":
             rule: Competition = RandomChoice(activity, odds, self._rng)
         else:
             rule = competition(self._model, activity)
-        places = np.array([_as_competitor(region) for region in regions])
-        contest = Contest(rule, self._maps.regions, places, "regions")
+        contest = Contest(rule, self._regions.ply, self._regions.places, "regions")
         yield from contest.run(self.network, self._heeded(self._watched))
-        self._maps.lift_suppression()
+        self._regions.lift_suppression()
         if contest.outcome == "not converged":
             self.stop_reason = NOT_CONVERGED
         if contest.outcome != "settled":
@@ -88,15 +88,19 @@ class Controller(Attention):
         winners = rule.winners
         return regions[winners[np.argmax(activity[winners])]]  # type: ignore[no-any-return]
 
-    def _read(self, region: Region, maps: SaliencyMaps, onset: int) -> Process:
+    def _read(self, region: Region, onset: int) -> Process:
         """Take each look at a region, and then inhibit it."""
         network, model, selected = self.network, self._model, self.network.now
-        looks, shape, watched = attend(region, maps), None, self._heeded(self._watched)
+        looks, shape, watched = (
+            attend(region, self._regions.maps),
+            None,
+            self._heeded(self._watched),
+        )
         while True:
             try:
                 look = looks.send(shape)
             except StopIteration as end:
-                self._maps.inhibit(region, end.value)
+                self._regions.inhibit(region, end.value)
                 break
             if len(self.fixations) == model.fixations:
                 return
@@ -118,9 +122,3 @@ class Controller(Attention):
         network.stage = "inhibit"
         for _ in ("inhibition", "master"):
             yield network.env.next("attend")
-
-
-def _as_competitor(region: Region) -> tuple[int, ...]:
-    """Give a region's scale, and the top, left, width and height of its box."""
-    rows, columns = region.box
-    return SCALES.index(region.scale), rows.start, columns.start, *region.pixels.shape[::-1]

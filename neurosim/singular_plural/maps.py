@@ -5,13 +5,12 @@ from scipy import ndimage
 
 from neurosim.arrays import Floats
 from neurosim.attention import Setup
-from neurosim.engine import Function, Ply
+from neurosim.engine import Function, Ply, Pointwise
 from neurosim.errors import InputError
 from neurosim.singular_plural import saliency
 from neurosim.singular_plural.classifier import Classifier
 from neurosim.singular_plural.contrast import ink_map
 from neurosim.singular_plural.model import Scale, SingularPlural
-from neurosim.singular_plural.regions import Inhibition, Region, salient_regions
 
 MAX_PIXELS = 4_200_000
 SCALES: tuple[Scale, Scale] = ("high", "low")
@@ -44,21 +43,20 @@ class Maps:
         self.saliency = ply("saliency", *SCALES)
         self.inhibition = ply("inhibition", *SCALES)
         self.master = ply("master")
-        self.regions = ply("regions", *SCALES)
-        self.suppression = ply("suppression")
         self.bias = ply("bias", values=1.0)
         self.contrast.connect(Function(lambda ink: saliency.contrasts(ink[0], model), self.ink))
         self.texture.connect(
             Function(lambda ink: saliency.homogeneity(ink[0], model, classifier), self.ink)
         )
         self.saliency.connect(Function(self._partial, self.ink, self.contrast, self.texture))
-        self.master.connect(Function(_master, self.saliency, self.inhibition))
+        self.master.connect(Pointwise(_master, self.saliency, self.inhibition))
         self.chain = [
             [self.ink],
             [self.contrast, self.texture],
             [self.saliency, self.inhibition],
             [self.master, self.bias],
         ]
+        self.plies = [ply for level in self.chain for ply in level]
 
     def present(self, image: Floats) -> None:
         """Show a new image, and lift each patch of inhibition under which the ink has changed.
@@ -84,31 +82,6 @@ class Maps:
             high,
             low,
         )
-
-    def find_regions(self, maps: saliency.SaliencyMaps) -> list[Region]:
-        """Compute the salient regions (§3.6), and show them and their suppression."""
-        high, low = (self.inhibition.activation > 0) | (self.master.activation == 0)
-        found = salient_regions(
-            maps._replace(high=maps.high & ~high, low=maps.low & ~low),
-            Inhibition(*self.inhibition.activation > 0),
-            self._model,
-        )
-        coarse = np.array([False, *(region.scale == "low" for region in found.regions)])
-        numbers, at_low = found.suppression, coarse[found.suppression]
-        self.regions.set([numbers * ~at_low, numbers * at_low], abrupt=False)
-        self.suppression.set(numbers > 0, abrupt=False)
-        return found.regions
-
-    def lift_suppression(self) -> None:
-        """Remove the suppression, once a region has been selected."""
-        self.suppression.set(0, abrupt=False)
-
-    def inhibit(self, region: Region, scales: tuple[Scale, ...]) -> None:
-        """Inhibit a region at some scales, from the next step."""
-        for scale in scales:
-            where = SCALES.index(scale), *region.box
-            values = np.maximum(self.inhibition.drive[where], region.pixels)
-            self.inhibition.set(values, where, abrupt=False)
 
     def _partial(self, ink: Floats, contrast: Floats, texture: Floats) -> Floats:
         high = saliency.high_saliency(contrast[0], ink[0], self._model)

@@ -11,6 +11,7 @@ from neurosim.singular_plural import gating
 from neurosim.singular_plural.classifier import RETINA, Classifier, ply_shapes, window
 from neurosim.singular_plural.maps import SCALES
 from neurosim.singular_plural.model import Scale
+from neurosim.stimuli.shapes import bounds
 
 _LINE_REACH = 4  # Half the width of the oriented filters.
 
@@ -49,6 +50,7 @@ class Plies:
     def __init__(self, classifier: Classifier, ink: Ply) -> None:
         network, self._size = ink.network, ink.shape[1:]
         self.gate = network.ply("gate", ink.shape, features=["gate"])
+        self._opened = 0, slice(0), slice(0)
         self.scale_gate = network.ply("scale_gate", (2, 1, 1), features=SCALES)
         self.window = network.ply("window", (2, 1, 1), features=["top", "left"])
         self.window.connect(Function(self._place, ink, self.gate))
@@ -65,14 +67,18 @@ class Plies:
 
     def open(self, gate: Mask, scale: Scale) -> None:
         """Set both gates, from the next step."""
-        self.gate.set(gate, abrupt=False)
+        self.gate.set(0, self._opened, abrupt=False)
+        self._opened = 0, *bounds(gate)
+        self.gate.set(gate[self._opened[1:]], self._opened, abrupt=False)
         self.scale_gate.set([[[name == scale]] for name in SCALES], abrupt=False)
 
     def _place(self, ink: Floats, gate: Floats) -> Floats:
         """Find the window, and move the units' receptive fields with it."""
-        origin = gating.retina_origin(ink[0], gate[0] != 0)
-        if origin is None:
+        box = _passing(gate)
+        within = gating.retina_origin(ink[0][box], gate[0][box] != 0)
+        if within is None:
             return self.window.activation
+        origin = within[0] + box[0].start, within[1] + box[1].start
         own = self._retina
         self.layers[0].y, self.layers[0].x = (
             Axis(
@@ -88,9 +94,15 @@ class Plies:
         return np.array(origin, np.float32).reshape(2, 1, 1)
 
 
+def _passing(gate: Floats) -> tuple[slice, slice]:
+    """Give a rectangle outside which the gate passes nothing."""
+    passes = gate[0] != 0
+    return bounds(passes) if passes.any() else (slice(0, 1), slice(0, 1))
+
+
 def _gated(ink: Floats, gate: Floats, scale_gate: Floats) -> Floats:
-    ply = np.zeros(ply_shapes()[0], np.float32)
+    ply, box = np.zeros(ply_shapes()[0], np.float32), _passing(gate)
     for scale, is_open in zip(SCALES, scale_gate.ravel(), strict=True):
         if is_open:
-            ply += gating.input_ply(ink[0], gate[0] != 0, scale)
+            ply += gating.input_ply(ink[0][box], gate[0][box] != 0, scale)
     return ply

@@ -1,6 +1,7 @@
 """Inhibition, suppression and salient regions (§3.4–3.6)."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,18 @@ class Region:
     fine: Mask
     """Its pixels in the high-frequency saliency map."""
     image_size: tuple[int, ...]
+    rank: tuple[int, ...]
+    """Its place in the order of finding: minus its greatest activity, and that pixel's y and x."""
+
+    def moved(self, top: int, left: int, image_size: tuple[int, ...]) -> "Region":
+        """Give a region that was found in a window of the image, in the image's own terms."""
+        rows, columns = (
+            slice(span.start + shift, span.stop + shift)
+            for span, shift in zip(self.box, (top, left), strict=True)
+        )
+        rank = self.rank[0], self.rank[1] + top, self.rank[2] + left
+        place = self.x + left, self.y + top, self.contrast, (rows, columns)
+        return Region(self.scale, *place, self.pixels, self.fine, image_size, rank)
 
     def gate(self, pixels: Mask | None = None) -> Mask:
         """Give the region, or some pixels of its box, as a map the size of the image."""
@@ -64,21 +77,26 @@ class SalientRegions(NamedTuple):
 
 
 def salient_regions(
-    maps: SaliencyMaps, inhibition: Inhibition, model: SingularPlural
+    maps: SaliencyMaps, inhibition: Inhibition, model: SingularPlural, kept: Mask | None = None
 ) -> SalientRegions:
-    """Take regions from the master map, most active first, until all of it is suppressed."""
+    """Take regions from the master map, most active first, until all of it is suppressed.
+
+    `kept` marks the pixels of regions that are already known, and are not to be found again.
+    """
     high, low = maps.high & ~inhibition.high, maps.low & ~inhibition.low
     master = high.astype(np.uint8) + low  # Eq. 21.
-    labels, _ = ndimage.label(master)
+    kept = np.zeros(master.shape, bool) if kept is None else kept
+    labels, _ = ndimage.label(master * ~kept)
     boxes = ndimage.find_objects(labels)
     # Each region's most active pixel; among equals, the top and left-most.
-    by_activity = np.concatenate([labels[master == 2], labels[master == 1]])
-    order = by_activity[np.sort(np.unique(by_activity, return_index=True)[1])]
+    active = np.concatenate([np.flatnonzero((master == level) & ~kept) for level in (2, 1)])
+    seeds = active[np.sort(np.unique(labels.ravel()[active], return_index=True)[1])]
 
     margin = max(model.dilation_low, model.dilation_high)
     suppression = np.zeros(master.shape, np.int32)
     regions: list[Region] = []
-    for label in order:
+    for seed in seeds.tolist():
+        label = labels.flat[seed]
         rows, columns = (slice(max(s.start - margin, 0), s.stop + margin) for s in boxes[label - 1])
         box = rows, columns
         core = labels[box] == label
@@ -88,18 +106,27 @@ def salient_regions(
             contrast, radius = maps.contrast_low[box][coarse], model.dilation_low
         else:
             contrast, radius = maps.contrast_high[box][fine], model.dilation_high
-        taken = (suppression[box] > 0) | (master[box] > 0) | getattr(inhibition, scale)[box]
+        taken = (
+            (suppression[box] > 0) | kept[box] | (master[box] > 0) | getattr(inhibition, scale)[box]
+        )
         pixels = core | (dilate(core, radius) & ~taken)
         suppression[box][pixels] = len(regions) + 1
         y, x = (
             outer.start + (inner.start + inner.stop - 1) / 2
             for outer, inner in zip(box, bounds(fine if fine.any() else core), strict=True)
         )
-        regions.append(Region(scale, x, y, float(contrast.mean()), box, pixels, fine, master.shape))
+        rank = -int(master.flat[seed]), *divmod(seed, master.shape[1])
+        mean = float(contrast.mean())
+        regions.append(Region(scale, x, y, mean, box, pixels, fine, master.shape, rank))
     return SalientRegions(regions, master, suppression)
 
 
 def dilate(mask: Mask, radius: int) -> Mask:
     """Dilate by a disc."""
+    return np.asarray(ndimage.binary_dilation(mask, _disc(radius)))
+
+
+@cache
+def _disc(radius: int) -> Mask:
     y, x = np.ogrid[-radius : radius + 1, -radius : radius + 1]
-    return np.asarray(ndimage.binary_dilation(mask, x**2 + y**2 <= radius**2))
+    return np.asarray(x**2 + y**2 <= radius**2)

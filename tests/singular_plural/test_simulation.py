@@ -9,6 +9,7 @@ import neurosim
 from experiments.singular_plural import all_right
 from neurosim import InputError, Simulation, SingularPlural
 from neurosim.singular_plural.classifier import load_classifier
+from neurosim.singular_plural.regions import Inhibition, salient_regions
 from neurosim.singular_plural.saliency import saliency_maps
 from neurosim.stimuli.scenes import KINDS, compose, figure, group, random_scene, single
 
@@ -55,6 +56,27 @@ def test_the_maps_settle_on_those_of_the_equations():
     maps = saliency_maps(SCENE.image, SingularPlural(), load_classifier())
     np.testing.assert_array_equal(sim.activation("saliency"), [maps.high, maps.low])
     np.testing.assert_array_equal(sim.activation("master")[0], 1 * maps.high + maps.low)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_regions_updated_near_each_inhibition_equal_those_found_afresh(seed):
+    crowded = random_scene(7, seed, KINDS, (70, 90), spacing=2).image
+    image = crowded if seed % 2 else np.random.default_rng(seed).random((36, 36)) > 0.25
+    model, compared = SingularPlural(), 0
+    sim = Simulation(model, image, seed=seed)
+    maps = saliency_maps(np.float32(image), model, load_classifier())
+    while not sim.finished:
+        selecting = sim.network.stage == "select"
+        sim.step()
+        if selecting:
+            expected = salient_regions(maps, Inhibition(*sim.activation("inhibition") > 0), model)
+            shown = sim.activation("regions")
+            pairs = set(zip(shown.sum(axis=0).ravel(), expected.suppression.ravel(), strict=True))
+            assert len(pairs - {(0, 0)}) == len(expected.regions)
+            for region in expected.regions:
+                assert shown[int(region.scale == "low")][region.gate()].all()
+            compared += 1
+    assert compared > 5
 
 
 def test_random_choice_is_seeded_and_the_other_rules_go_by_contrast():
