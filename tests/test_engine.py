@@ -140,6 +140,15 @@ def test_a_lesion_restarts_a_competition(lesion_at, winner):
     assert network.env.run(until=won) == [ply.unit(0, 0, winner)]
 
 
+def test_a_step_in_which_a_process_fails_is_not_observed():
+    network, a, _, c = chain()
+    network.ply("broken", (1, 1, 3)).connect(Function(lambda c: [1 / int(not c.any())], c))
+    probe = network.probe(a)
+    with pytest.raises(ZeroDivisionError):
+        network.step(5)
+    assert (network.now, probe.steps[-1]) == (3, 2)
+
+
 def test_a_probe_keeps_only_the_latest_steps():
     network, a, _, _ = chain()
     probe = network.probe(a, keep=3)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator
 from typing import Any, TypeAlias
 
 import simpy
-from simpy.events import EventPriority
+from simpy.events import NORMAL, EventPriority
 
 from neurosim.errors import unknown_name
 
@@ -19,6 +19,7 @@ PHASES = (
 )
 # All below SimPy's own priorities, so a plain timeout wakes when its step is complete.
 _PRIORITY = {name: EventPriority(index - len(PHASES)) for index, name in enumerate(PHASES)}
+_FIRST = EventPriority(-len(PHASES) - 1)
 
 
 class Phase(simpy.Event):
@@ -47,6 +48,13 @@ class Clock(simpy.Environment):
     def next(self, name: str) -> Phase:
         """Wait for a phase of the next step."""
         return Phase(self, name, int(self.now) + 1 - self.now)
+
+    def schedule(
+        self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0
+    ) -> None:
+        """Schedule an event. A process's failure comes first, lest a broken step be recorded."""
+        failed = isinstance(event, simpy.Process) and not event.ok
+        super().schedule(event, _FIRST if failed else priority, delay)
 
     def advance(self) -> None:
         """Run the next step to its end, with every process that it wakes."""

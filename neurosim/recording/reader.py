@@ -271,10 +271,16 @@ def _open_file(path: Path) -> h5py.File:
         try:
             return h5py.File(path, "r")
         except OSError as error:
-            if "already open" not in str(error):
-                raise
-            return _open_unfinished(path)
-    except OSError as error:
+            if "already open" in str(error):
+                return _open_unfinished(path)
+            if "truncated" in str(error):
+                # Failed writes leave a file shorter than it says, but never one that has ended.
+                file = _open_unfinished(path)
+                if not file["run/steps"].size:
+                    return file
+                file.close()
+            raise
+    except (OSError, KeyError, RuntimeError) as error:
         raise InputError(f"{path} is damaged or in use: {error}") from None
 
 

@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+import os
 import platform
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
@@ -28,6 +31,7 @@ from neurosim.fixations import Fixation
 from neurosim.model import Model
 from neurosim.recording import format, store
 from neurosim.recording.competition_log import CompetitionLog
+from neurosim.recording.interrupts import uninterrupted
 from neurosim.recording.signal_log import SignalLog
 from neurosim.stimuli.images import fitted, resize
 
@@ -82,14 +86,16 @@ class Recorder(Observer):
         self._events: list[tuple[int, str, str]] = []
         self._frames: list[tuple[int, Floats]] = []
         self._last_step = network.now
-        self._flushing = self._closed = False
-        self._store = store.Store(Path(path), force, lambda file: self._build(file, info))
+        self._broken, self._closed = False, True
         self._committed_at = -np.inf
-        network.observers.append(self)
+        if info:
+            self.stimulus(info.image)
         try:
-            if info:
-                self.stimulus(info.image)
-            self.step_ended(network.now)
+            with uninterrupted():
+                self._store = store.Store(Path(path), force, lambda file: self._build(file, info))
+                self._closed = False
+                network.observers.append(self)
+                self.step_ended(network.now)
         except BaseException as error:
             self.close(error=error)
             raise
@@ -131,13 +137,10 @@ class Recorder(Observer):
 
     def step_ended(self, step: int) -> None:
         self._steps.append((step, self._network.stage, self._fixation))
-        self._last_step, self._fixation = step, len(self._fixations)
-        pending = self._signals.pending_bytes
-        pending += self._competitions.pending_bytes if self._competitions else 0
-        if monotonic() - self._committed_at >= COMMIT_SECONDS:
-            self._flush(commit=True)
-        elif pending >= BUFFER_BYTES or self._frames:
-            self._flush(commit=False)
+        self._fixation = len(self._fixations)
+        due = monotonic() - self._committed_at >= COMMIT_SECONDS
+        if due or self._frames or self._pending_bytes() >= BUFFER_BYTES:
+            self._commit()
 
     def close(
         self, stop_reason: str = "closed", complete: bool = True, error: BaseException | None = None
@@ -145,43 +148,63 @@ class Recorder(Observer):
         """Write what remains. After an `error` the file is marked incomplete."""
         if self._closed:
             return
-        self._closed = True
-        self._network.observers.remove(self)
-        if error is not None:
-            interrupted = isinstance(error, KeyboardInterrupt)
-            stop_reason = "interrupted" if interrupted else f"failed: {type(error).__name__}"
-        succeeded = False
-        try:
-            # A flush that was cut short has left the tables out of step; the last commit stands.
-            if not self._flushing:
-                if self._competitions:
-                    self._competitions.end_all()
-                self._flush(commit=False)
-                row = complete and error is None, self._last_step, stop_reason
-                self._append("run", [row])
-                self._store.commit()
-                succeeded = error is None
-        finally:
-            self._store.close(succeeded)
-            if error is not None:
-                error.add_note(f"the incomplete recording is {self._store.path}")
+        with uninterrupted():
+            self._closed = True
+            self._network.observers.remove(self)
+            if self._competitions:
+                self._competitions.end_all()
+            failure = error
+            try:
+                self._commit()
+            except OSError as refusal:
+                failure = error or refusal
+            try:
+                if not self._broken:
+                    reason = _reason(failure) if failure else stop_reason
+                    with self._writing():
+                        self._append("run", [(complete and not failure, self._last_step, reason)])
+            finally:
+                self._store.close(succeeded=not (failure or self._broken))
+            if failure:
+                failure.add_note(f"the incomplete recording is {self._store.path}")
+                if failure is not error:
+                    raise failure
 
-    def _flush(self, commit: bool) -> None:
-        self._flushing = True
-        self._signals.flush(self._store)
-        if self._competitions:
-            self._competitions.flush(self._store)
-        for step, planes in self._frames:
-            self._append("frames", [(step, self._store.rows[format.PLANES], len(planes))])
-            self._store.append(format.PLANES, {"image": planes})
-        self._append("events", self._events)
-        self._append("steps", self._steps)
-        self._frames, self._events, self._steps = [], [], []
-        self._append_fixations()
-        if commit:
-            self._store.commit()
-            self._committed_at = monotonic()
-        self._flushing = False
+    def _pending_bytes(self) -> int:
+        competitions = self._competitions.pending_bytes if self._competitions else 0
+        return self._signals.pending_bytes + competitions
+
+    def _commit(self) -> None:
+        if self._broken:
+            return
+        self._store.make_room(self._pending_bytes() + sum(f.nbytes for _, f in self._frames))
+        with self._writing():
+            self._signals.flush(self._store)
+            if self._competitions:
+                self._competitions.flush(self._store)
+            for step, planes in self._frames:
+                self._append("frames", [(step, self._store.rows[format.PLANES], len(planes))])
+                self._store.append(format.PLANES, {"image": planes})
+            self._append("events", self._events)
+            self._append("steps", self._steps)
+            self._last_step = self._steps[-1][0] if self._steps else self._last_step
+            self._frames, self._events, self._steps = [], [], []
+            self._append_fixations()
+        self._committed_at = monotonic()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Commit what a block appends. If it fails, the last commit stands, and is the last."""
+        with uninterrupted():
+            self._broken = True
+            try:
+                yield
+                self._store.commit()
+            except (OSError, RuntimeError) as error:
+                code = re.search(r"errno = (\d+)", str(error))
+                cause = os.strerror(int(code[1])) if code else error
+                raise OSError(f"cannot write the recording: {cause}") from error
+            self._broken = False
 
     def _append(self, table: str, rows: Sequence[tuple[object, ...]]) -> None:
         if rows:
@@ -227,6 +250,11 @@ class Recorder(Observer):
         )
         _add_stimulus(file, info.image)
         return [*tables, format.PLANES]
+
+
+def _reason(failure: BaseException) -> str:
+    interrupted = isinstance(failure, KeyboardInterrupt)
+    return "interrupted" if interrupted else f"failed: {type(failure).__name__}"
 
 
 def _stored_shape(image: Floats) -> tuple[int, int]:

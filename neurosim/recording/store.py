@@ -1,6 +1,6 @@
 """An append-only HDF5 file that survives being killed.
 
-The whole layout is built under a draft name and closed. The file is then reopened in HDF5's
+The whole layout is built first and moved into place. The file is then opened in HDF5's
 single-writer mode, in which metadata reaches the disk in an order that is always readable. From
 there on rows are only appended, and a commit flushes them and then writes each table's row count.
 Readers believe those counts alone.
@@ -90,13 +90,19 @@ class Store:
     def __init__(self, path: Path, force: bool, build: Callable[[h5py.File], list[str]]) -> None:
         self._target = check_output(path, force)
         self.path = draft_of(path)
+        # In memory, because HDF5 can crash if a write fails while it is creating datasets.
+        with h5py.File(
+            self.path, "w", "core", (_VERSION, _VERSION), backing_store=False, block_size=1 << 18
+        ) as file:
+            self.rows = dict.fromkeys(build(file), 0)
+            group = file.create_group("committed")
+            counts = group.create_dataset("rows", data=np.zeros(len(self.rows), np.int64))
+            counts.dims[0].attach_scale(scale(group, "table", text(list(self.rows))))
+            file.flush()
+            layout = file.id.get_file_image()
         try:
-            self._make_room(0)
-            with h5py.File(self.path, "x", libver=(_VERSION, _VERSION)) as file:
-                self.rows = dict.fromkeys(build(file), 0)
-                group = file.create_group("committed")
-                counts = group.create_dataset("rows", data=np.zeros(len(self.rows), np.int64))
-                counts.dims[0].attach_scale(scale(group, "table", text(list(self.rows))))
+            self.make_room(len(layout))
+            self.path.write_bytes(layout)
             if not (force and path.exists()):
                 move_into_place(self.path, path, force)
                 self.path = path
@@ -121,7 +127,6 @@ class Store:
         count = len(next(iter(arrays.values())))
         if count == 0:
             return
-        self._make_room(sum(array.nbytes for array in arrays.values()))
         if table not in INDEXED:
             self._dataset(table, "row").set_extent((start + count,))
         for name, array in arrays.items():
@@ -157,7 +162,7 @@ class Store:
             self._datasets[name] = h5py.h5d.open(self._file.id, name.encode())
         return self._datasets[name]
 
-    def _make_room(self, size: int) -> None:
-        # Stopping short of a full disk leaves HDF5 the room to close the file properly.
+    def make_room(self, size: int) -> None:
+        """Raise an error if so many bytes would leave no room to close the file properly."""
         if shutil.disk_usage(self.path.parent).free < size + _SPARE_BYTES:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))

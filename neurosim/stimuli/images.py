@@ -14,12 +14,14 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from neurosim.arrays import Floats
 from neurosim.errors import InputError
 from neurosim.files import PathLike, replacing
+from neurosim.stimuli.deep_colour import deep_pixels
 
 ImageLike: TypeAlias = ArrayLike | PathLike | Image.Image
 
 MAX_PIXELS = 80_000_000
 # Naming the formats keeps out those that Pillow hands to another program, such as PostScript.
 FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "TIFF", "WEBP")
+_SIGNED = 2
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 
 
@@ -42,7 +44,8 @@ def opened(path: PathLike) -> Iterator[Image.Image]:
         with warnings.catch_warnings():
             # MAX_PIXELS is checked before decoding, and is below the size that Pillow warns of.
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            with Image.open(path, formats=FORMATS) as file:
+            # Given a name, Pillow maps the file, and garbles a TIFF that is stored on its side.
+            with Path(path).open("rb") as stream, Image.open(stream, formats=FORMATS) as file:
                 yield file
     except UnidentifiedImageError:
         raise InputError(
@@ -59,8 +62,11 @@ def opened(path: PathLike) -> Iterator[Image.Image]:
 def from_pillow(image: Image.Image) -> Floats:
     """Convert the current frame of a Pillow image, as `load_image` does."""
     check_size(image.height, image.width)
+    if (deep := deep_pixels(image)) is not None:
+        return as_image(deep)
     tags = image.getexif()
     bits = int(np.max(tags.get(ExifTags.Base.BitsPerSample, 16)))
+    bits -= tags.get(ExifTags.Base.SampleFormat) == _SIGNED
     key = image.info.get("transparency")
     if tags.get(ExifTags.Base.Orientation, 1) != 1:
         image = ImageOps.exif_transpose(image)
