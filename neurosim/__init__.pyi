@@ -17,3 +17,5 @@ from .singular_plural.model import Training as Training
 from .singular_plural.training import train as train
 from .stimuli.frames import Frames as Frames
 from .stimuli.images import load_image as load_image
+
+__version__: str

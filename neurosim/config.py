@@ -1,5 +1,6 @@
 """Making a model from a name, a preset, a config file and single settings."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -20,14 +21,20 @@ DEFAULT_MODEL = SelectiveTuning.name
 def read_toml(path: PathLike) -> dict[str, Any]:
     """Read a TOML file."""
     try:
-        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        text = Path(path).read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
+        # Escaping shows up curly quotes and non-breaking spaces, which look right on screen.
+        place = re.search(r"at line (\d+)", str(error))
+        lines = text.split("\n")
+        line = f" in {lines[int(place[1]) - 1]!a:.100}" if place else ""
         raise InputError(
-            f'{path} is not valid TOML: {error}. Lines look like theta = 0.05 or wta = "decay"'
+            f"{path} is not valid TOML: {error}{line}. Use plain quotes and spaces, as in "
+            'theta = 0.05 or wta = "decay"'
         ) from None
 
 

@@ -15,6 +15,6 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     unknown preset 'slwo'; did you mean 'slow'?
     """
     names = list(known)
-    nearest = get_close_matches(str(name), names, n=1)
+    nearest = get_close_matches(str(name).lower(), names, n=1)
     remedy = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
     return InputError(f"unknown {kind} {name!r}; {remedy}")

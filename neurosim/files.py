@@ -28,6 +28,11 @@ def check_output(path: PathLike, force: bool) -> Path:
     return path
 
 
+def same_file(first: PathLike, second: PathLike) -> bool:
+    """Say whether two names lead to one file that exists."""
+    return Path(first).exists() and Path(second).exists() and Path(first).samefile(second)
+
+
 def draft_of(path: Path) -> Path:
     """Give an unused name beside `path`, with its suffix, making the folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)

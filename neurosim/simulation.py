@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +17,7 @@ from neurosim.attention import NOTHING_LEFT, STEP_LIMIT, Setup
 from neurosim.engine import Cell, Network, Ply, Probe, Unit
 from neurosim.engine.clock import Process
 from neurosim.errors import InputError, unknown_name
-from neurosim.files import PathLike, check_output
+from neurosim.files import PathLike, check_output, same_file
 from neurosim.fixations import Fixation
 from neurosim.model import Model
 from neurosim.stimuli.frames import Frames, Stimulus, as_stimulus
@@ -93,6 +94,8 @@ class Simulation:
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
             raise InputError(f"seed must be a whole number from 0 to 2⁶⁴ − 1, not {seed!r}")
         self.path = None if out is None else check_output(out, force)
+        if self.path and isinstance(image, str | os.PathLike) and same_file(self.path, image):
+            raise InputError(f"{out} is the image itself; choose another name for the recording")
         self.seed, self.network = int(seed), Network()
         self.env = self.network.env
         image = as_stimulus(image)

@@ -66,6 +66,7 @@ def test_every_default_in_the_help_can_be_typed_back(cli, model):
         (["--fixations", "0"], "fixations"),
         (["--seed", "-1"], "seed"),
         (["--record", "layr0"], "did you mean 'layer0'"),
+        (["--out", "scene.png", "--force"], "the image itself"),
         (["--config", "absent.toml"], "absent.toml"),
         (["--config", "scene.png"], "UTF-8"),
     ],
@@ -92,6 +93,13 @@ def test_plot_draws_whatever_was_recorded(cli, scene, arguments):
     assert np.std(neurosim.load_image("run.png")) > 0.05
     assert cli("plot", "$run_{.h5", "--out", "run.png")[0] == 2
     assert "no fixation 5" in cli("plot", "$run_{.h5", "--out", "x.png", "--fixation", 5)[2]
+
+
+def test_toml_pitfalls_are_read_or_named(cli, scene):
+    settings = parse_settings(["orientations=0,22.5", "orientation_priors={22.5=2}"])
+    assert make_model(settings).orientation_priors == {22.5: 2}
+    Path("c.toml").write_text("rate = 1\nwta =\u00a0“decay”\n", encoding="utf-8")
+    assert r"'wta =\xa0\u201cdecay\u201d'" in cli("run", scene, "--config", "c.toml")[2]
 
 
 def test_demo_says_where_its_pictures_are(cli):

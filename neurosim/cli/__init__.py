@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+import neurosim
 from neurosim.errors import InputError
 
 COMMANDS = {
@@ -25,6 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="neurosim", description="A step-by-step simulator of visual attention."
     )
+    parser.add_argument("--version", action="version", version=f"neurosim {neurosim.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from time import monotonic
 from types import TracebackType
@@ -22,6 +21,7 @@ import numpy as np
 import PIL
 import simpy
 
+import neurosim
 from neurosim.arrays import Floats
 from neurosim.attention import Attention
 from neurosim.engine import Axis, Contest, Network, Observer, Ply
@@ -275,5 +275,5 @@ def _add_stimulus(file: h5py.File, image: Floats) -> None:
 @cache
 def _versions() -> str:
     libraries = {module.__name__: module.__version__ for module in (np, numba, simpy, h5py, PIL)}
-    own = {"neurosim": version("neurosim-attention"), "python": platform.python_version()}
+    own = {"neurosim": neurosim.__version__, "python": platform.python_version()}
     return json.dumps(own | libraries)

@@ -8,7 +8,14 @@ from itertools import pairwise
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PlainSerializer, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PlainSerializer,
+    model_validator,
+)
 
 from neurosim.model import MAX_RUN_STEPS, SLOW, Model
 from neurosim.parameters import PathText, Several
@@ -35,6 +42,17 @@ def _short(name: str) -> str:
     if len(name.encode()) > 56:
         raise ValueError("A map's name must fit in 56 bytes")
     return name
+
+
+def _undotted(priors: Any) -> Any:
+    """Read `22.5 = 2` as it was meant. To TOML it is a table 22 with a key 5."""
+    if not isinstance(priors, Mapping):
+        return priors
+    flat = {}
+    for key, value in priors.items():
+        nested = isinstance(value, Mapping)
+        flat |= {f"{key}.{rest}": each for rest, each in value.items()} if nested else {key: value}
+    return flat
 
 
 OwnMap = Annotated[Any, PlainSerializer(_described, when_used="json-unless-none")]
@@ -89,7 +107,9 @@ class SelectiveTuning(Model):
     )
     """The edges' orientations, in degrees anticlockwise from horizontal."""
 
-    orientation_priors: Mapping[Orientation, NonNegativeFloat] = {}
+    orientation_priors: Annotated[
+        Mapping[Orientation, NonNegativeFloat], BeforeValidator(_undotted)
+    ] = {}
     """Weights on orientations when pyramids compete, such as `{90 = 2}`. The others have 1."""
 
     feature_priors: Mapping[str, NonNegativeFloat] = {}
