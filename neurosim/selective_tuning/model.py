@@ -48,7 +48,7 @@ def _undotted(priors: Any) -> Any:
     """Read `22.5 = 2` as it was meant. To TOML it is a table 22 with a key 5."""
     if not isinstance(priors, Mapping):
         return priors
-    flat = {}
+    flat: dict[Any, Any] = {}
     for key, value in priors.items():
         nested = isinstance(value, Mapping)
         flat |= {f"{key}.{rest}": each for rest, each in value.items()} if nested else {key: value}
