@@ -47,6 +47,11 @@ class Run:
     fixations: list[Fixation]
     path: Path | None
 
+    def _repr_html_(self) -> str:
+        from neurosim.recording.summary import as_html
+
+        return as_html(self, self.model.name, self.model.model_dump(mode="json"), {})
+
 
 class Simulation:
     """A run of a model, which a script can step, watch and disturb.

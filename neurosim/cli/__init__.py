@@ -12,7 +12,9 @@ COMMANDS = {
     "demo": "run both winner-take-all rules on a drawn scene, and picture them",
     "run": "run a model on an image",
     "inspect": "print a recording's fixations, parameters and signals",
-    "plot": "draw a recording",
+    "plot": "draw a recording, as a figure or an animation",
+    "view": "write an interactive page of one recording, or of two side by side",
+    "export": "write a recording's fixations or signals for other tools",
 }
 
 

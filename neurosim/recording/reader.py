@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ctypes
+import html
 import json
 import math
 import os
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +17,7 @@ import numpy as np
 
 from neurosim.arrays import Array, Doubles, Floats, Ints, Mask
 from neurosim.errors import InputError, unknown_name
-from neurosim.files import PathLike
+from neurosim.files import PathLike, replacing
 from neurosim.fixations import KINDS, Fixation
 from neurosim.recording.format import FORMAT, FORMAT_VERSION, PLANES
 from neurosim.recording.signals import Signal
@@ -107,9 +109,23 @@ class Recording:
         state = self.stop_reason if self.complete else f"incomplete: {self.stop_reason}"
         return f"<Recording {self.path}: {self._rows['fixations']} fixations, {state}>"
 
+    def _repr_html_(self) -> str:
+        from neurosim.recording.summary import as_html
+
+        if not self._file:
+            return html.escape(f"{self!r} (closed)")
+        shapes = {name: self.stored(name).shape for name in self.signals}
+        return as_html(self, self.model, self.parameters, shapes)
+
     def close(self) -> None:
         """Close the file."""
         self._file.close()
+
+    def writing(self, path: PathLike, force: bool) -> AbstractContextManager[Path]:
+        """Give a draft of a file made from this recording, which may never replace it."""
+        if Path(path).exists() and self.path.exists() and self.path.samefile(path):
+            raise InputError(f"{path} is the recording itself; choose another name")
+        return replacing(path, force)
 
     @cached_property
     def fixations(self) -> list[Fixation]:
@@ -158,12 +174,38 @@ class Recording:
             self._signals[layer] = Signal(self._file, layer, self._changes)
         return self._signals[layer]
 
-    def signal(self, layer: int | str) -> xr.DataArray:
-        """Give a whole signal as a lazy array of (step, feature, y, x). Only slices are read."""
+    def signal(self, layer: int | str, fixation: int | None = None) -> xr.DataArray:
+        """Give a signal as a lazy array of (step, feature, y, x). Only slices are read.
+
+        With `fixation`, it has only the steps that lead from the fixation before to that one.
+        """
         from neurosim.recording.labelled import labelled
 
-        ms_per_step = self.parameters.get("ms_per_step")
-        return labelled(self.stored(layer), *self._time, ms_per_step)
+        whole = labelled(self.stored(layer), *self._time, self.parameters.get("ms_per_step"))
+        if fixation is None:
+            return whole
+        steps = self.fixation_steps(fixation)
+        return whole.sel(step=slice(steps.start, steps.stop - 1))
+
+    def trace(self, layer: int | str, feature: int | str, y: int, x: int) -> xr.DataArray:
+        """Give one unit's activation at every step. `y` and `x` index the layer, not the image."""
+        stored = self.stored(layer)
+        if isinstance(feature, str):
+            if feature not in stored.features:
+                raise unknown_name("feature", feature, stored.features)
+            feature = stored.features.index(feature)
+        if not all(-n <= i < n for i, n in zip((feature, y, x), stored.shape, strict=True)):
+            raise InputError(
+                f"{stored.name} has no unit {feature, y, x}; its (feature, y, x) is {stored.shape}"
+            )
+        return self.signal(layer).isel(feature=feature, y=y, x=x).load()
+
+    def fixation_steps(self, index: int) -> range:
+        """Give the steps after the fixation before, up to the one at which this is complete."""
+        end = self.fixation(index).end_step
+        index %= len(self.fixations)
+        start = self.fixations[index - 1].end_step + 1 if index else self.first_step
+        return range(min(start, end), end + 1)
 
     def activation(self, layer: int | str, step: int) -> xr.DataArray:
         """Give a layer, or any signal by name, at one step, as (feature, y, x)."""
@@ -190,31 +232,42 @@ class Recording:
         """
         import xarray as xr
 
-        index = self._competitions
-        found = np.flatnonzero(index["competition"] == number)
-        if found.size == 0:
-            raise InputError(f"there is no competition {number}; see table('competitions')")
-        row = {name: values[found[0]].item() for name, values in index.items()}
+        row = self._competition(number)
         first = row.pop("first_competitor")
         members = self._columns("competitions/competitors", first, first + row["competitors"])
-        history = self._history(row, members.pop("activity"))
+        history = self.activities(number)
+        del members["activity"], row["leaders"]
         members["won"] = (history[-1] > 0) & (row["outcome"] == "settled")
         coords = {name: ("competitor", values) for name, values in members.items()}
         steps = row["start_step"] + np.arange(len(history))
         dims = "step", "competitor"
         return xr.DataArray(history, {"step": steps, **coords}, dims, "activity", attrs=row)
 
-    def _history(self, row: dict[str, Any], activity: Doubles) -> Doubles:
-        leaders, updates = row.pop("leaders"), self._updates
+    def activities(self, number: int) -> Doubles:
+        """Give the values of `competition` as a plain array, which is quicker."""
+        row, updates = self._competition(number), self._updates
+        (latched, values), first = self._activities, row["first_competitor"]
+        activity, leaders = latched[first : first + row["competitors"]], row["leaders"]
         history = np.zeros((row["steps"] + 1, activity.size))
         history[0], history[:, :leaders] = activity, activity[:leaders]
-        start, values = row["start_step"], self._file["competitions/values/value"]
+        start = row["start_step"]
         low, high = np.searchsorted(updates["step"], [start, start + row["steps"]], "right")
         for i in low + np.flatnonzero(updates["competition"][low:high] == row["competition"]):
             first, count = updates["first_value"][i], updates["values"][i]
             step = updates["step"][i] - start
             history[step, leaders : leaders + count] = values[first : first + count]
         return history
+
+    def _competition(self, number: int) -> dict[str, Any]:
+        found = np.flatnonzero(self._competitions["competition"] == number)
+        if found.size == 0:
+            raise InputError(f"there is no competition {number}; see table('competitions')")
+        return {name: values[found[0]].item() for name, values in self._competitions.items()}
+
+    @cached_property
+    def _activities(self) -> tuple[h5py.Dataset, h5py.Dataset]:
+        group = self._file["competitions"]
+        return group["competitors/activity"], group["values/value"]
 
     @cached_property
     def _changes(self) -> dict[str, Array]:

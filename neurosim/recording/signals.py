@@ -1,5 +1,7 @@
 """Rebuilding a signal's dense values from its changes."""
 
+from collections.abc import Iterator
+
 import h5py
 import numpy as np
 
@@ -35,12 +37,13 @@ class Signal:
 
     def receptive_field(self, y: int, x: int) -> tuple[int, ...]:
         """Give the image pixels that a place looks at: left, top, right and bottom."""
-        ends = [
-            self._group[axis].attrs[end][index]
-            for end in ("first_pixel", "last_pixel")
-            for axis, index in (("x", x), ("y", y))
-        ]
-        return tuple(map(int, ends))
+        (left, right), (top, bottom) = self.reach("x")[:, x], self.reach("y")[:, y]
+        return int(left), int(top), int(right), int(bottom)
+
+    def reach(self, axis: str) -> Ints:
+        """Give the first and the last pixel that each column ("x") or row ("y") looks at."""
+        attrs = self._group[axis].attrs
+        return np.array([attrs["first_pixel"], attrs["last_pixel"]], np.int64)
 
     def at(self, step: int) -> Floats:
         """Give the values at a step, as (feature, y, x)."""
@@ -48,18 +51,24 @@ class Signal:
 
     def read(self, steps: Ints, units: Ints | None = None) -> Floats:
         """Give values as (step, unit), for ascending steps and ascending flat indices, or all."""
+        out = np.empty((steps.size, np.prod(self.shape) if units is None else units.size), "f4")
+        _, firsts = np.unique(np.searchsorted(self.change_steps, steps, "right"), return_index=True)
+        states = self.replay(steps[firsts], units)
+        for first, stop, state in zip(firsts, [*firsts[1:], steps.size], states, strict=False):
+            out[first:stop] = state
+        return out
+
+    def replay(self, steps: Ints, units: Ints | None = None) -> Iterator[Floats]:
+        """Yield the rows of `read` one by one, in one array that each overwrites."""
         state = np.zeros(np.prod(self.shape) if units is None else units.size, np.float32)
-        out = np.empty((steps.size, state.size), np.float32)
         keyframes = np.flatnonzero(self._index["keyframe"])
-        needed = np.searchsorted(self.change_steps, steps, "right")
-        counts, firsts = np.unique(needed, return_index=True)
         done = 0
-        for count, first, stop in zip(counts, firsts, [*firsts[1:], steps.size], strict=False):
+        for count in np.searchsorted(self.change_steps, steps, "right"):
             latest = np.searchsorted(keyframes, count) - 1
             for change in range(max(done, keyframes[latest]) if latest >= 0 else done, count):
                 self._apply(change, units, state)
-            out[first:stop], done = state, count
-        return out
+            done = count
+            yield state
 
     def _apply(self, change: int, units: Ints | None, state: Floats) -> None:
         first, base = self._index["first_run"][change], self._index["first_value"][change]

@@ -1,0 +1,162 @@
+"""What the page knows about a recording."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from neurosim.arrays import Floats, Ints
+from neurosim.parameters import as_setting
+from neurosim.recording.reader import Recording
+from neurosim.recording.summary import ending
+from neurosim.stimuli.images import fitted, resize
+from neurosim.viewer import panels
+from neurosim.viewer.packing import Packed, Source, deflated, evenly, pack_all
+
+STIMULUS_SIDE = 512
+MOST_WINNERS, MOST_LOSERS, MOST_SAMPLES, MOST_COMPETITIONS = 12, 20, 100, 20_000
+CURVE_LEVELS = 1000
+MOST_STAGES, MOST_EVENTS = 50_000, 2000
+
+
+def describe(recording: Recording, budget: float) -> dict[str, Any]:
+    """Gather a recording into about `budget` characters, once compressed."""
+    notes: list[str] = []
+    zones, events = panels.zones(recording), recording.table("events")
+    if len(events) > MOST_EVENTS:
+        notes.append(f"Events: the first {MOST_EVENTS:,} of {len(events):,} are marked.")
+    run = {
+        "name": recording.path.name,
+        "model": recording.model,
+        "complete": recording.complete,
+        "ending": ending(recording),
+        "seed": None if recording.seed is None else str(recording.seed),
+        "parameters": {name: as_setting(value) for name, value in recording.parameters.items()},
+        "msPerStep": recording.parameters.get("ms_per_step"),
+        "firstStep": recording.first_step,
+        "lastStep": recording.steps,
+        "imageShape": recording.image_shape,
+        "stimulusHash": recording.stimulus_sha256,
+        "fixations": [asdict(each) | {"end_step": each.end_step} for each in recording.fixations],
+        "stages": _stages(recording, notes),
+        "events": events[:MOST_EVENTS].to_dict("records"),
+        "groups": list(panels.groups(recording).items()),
+        "layers": recording.layers,
+        "zones": zones,
+        "hasPyramids": panels.has_pyramids(recording),
+        "pyramids": panels.pyramids(recording),
+        "output": panels.output(recording),
+        "windowOffset": recording.layout.get("window_offset"),
+        "competitions": _competitions(recording, budget / 4, notes),
+        "curveLevels": CURVE_LEVELS,
+    }
+    stored = [recording.stored(name) for name in recording.signals]
+    sources = [Source(each.shape, np.unique(each.change_steps), each.replay) for each in stored]
+    if recording.count("frames"):
+        sources.append(_stimulus(recording, notes))
+    axes = sum(5 * sum(source.shape) for source in sources)
+    budget -= len(deflated(json.dumps(run).encode())) + axes
+    moments = np.array([each.end_step for each in recording.fixations] + [recording.steps])
+    packed = pack_all(sources, moments, budget)
+    for name, source, pack in zip([*recording.signals, "Stimulus"], sources, packed, strict=False):
+        notes += _reductions(name, source, pack)
+    run["signals"] = []
+    for signal, source, pack in zip(stored, sources, packed, strict=False):
+        axes_of = {
+            axis: {
+                "centre": centres[:: pack.stride].round(3).tolist(),
+                "reach": signal.reach(axis)[:, :: pack.stride].tolist(),
+            }
+            for axis, centres in (("y", signal.y), ("x", signal.x))
+        }
+        named = {"name": signal.name, "features": signal.features}
+        run["signals"].append(named | axes_of | _shaped(source, pack))
+    run["stimulus"] = _shaped(sources[-1], packed[-1]) if recording.count("frames") else None
+    return run | {"notes": notes}
+
+
+def _shaped(source: Source, pack: Packed) -> dict[str, Any]:
+    features, *size = source.shape
+    shape = [features, *(len(range(0, side, pack.stride)) for side in size)]
+    return pack.data | {"shape": shape, "fullShape": source.shape, "stride": pack.stride}
+
+
+def _reductions(name: str, source: Source, pack: Packed) -> Iterator[str]:
+    if pack.frames < source.steps.size:
+        yield f"{name}: {pack.frames:,} of its {source.steps.size:,} changes are kept."
+    if pack.stride > 1:
+        yield f"{name}: one row and column in every {pack.stride} is kept."
+
+
+def _stimulus(recording: Recording, notes: list[str]) -> Source:
+    frames, scale = recording.table("frames"), panels.screen_range(recording)
+    height, width = recording.image_shape
+    shape = fitted((height, width), min(max(height, width), STIMULUS_SIDE))
+    if shape != (height, width):
+        notes.append(f"Stimulus: shrunk from {width}×{height} to {shape[1]}×{shape[0]}.")
+    planes = int(frames.planes.max())
+
+    def replay(steps: Ints) -> Iterator[Floats]:
+        for step in steps:
+            image = panels.on_screen(resize(recording.stimulus(step), shape), *scale)
+            yield 255 * np.moveaxis(image, 2, 0)[:planes]
+
+    return Source((planes, *shape), np.unique(frames.step), replay, quantum=1)
+
+
+def _stages(recording: Recording, notes: list[str]) -> list[tuple[int, str]]:
+    """Give the first step and the name of each stretch of one stage."""
+    table = recording.table("steps")
+    starts = table[table.stage != table.stage.shift()]
+    stages = list(zip(starts.index.tolist(), starts.stage, strict=True))
+    if len(stages) > MOST_STAGES:
+        notes.append(f"Phases: marked only up to step {stages[MOST_STAGES][0]:,}.")
+        stages[MOST_STAGES:] = [(stages[MOST_STAGES][0], "")]
+    return stages
+
+
+def _competitions(recording: Recording, budget: float, notes: list[str]) -> list[dict[str, Any]]:
+    """Give competitions' curves. Those of pyramids that lost are the first to be left out."""
+    table = recording.table("competitions").reset_index()
+    winner = table.fixation.map(dict(enumerate(panels.pyramids(recording))))
+    table["aside"] = (table.feature >= 0) & winner.notna() & (table.feature != winner)
+    kept = []
+    for row in table.sort_values("aside", kind="stable")[:MOST_COMPETITIONS].to_dict("records"):
+        row |= _curves(recording, row)
+        # A number takes about two characters once compressed, and a row's other facts about 60.
+        budget -= 60 + 2 * sum(map(len, row["won"] + row["lost"]))
+        if budget < 0:
+            break
+        kept.append(row)
+    if len(kept) < len(table):
+        notes.append(
+            f"Competitions: {len(kept):,} of {len(table):,} are kept: the earliest, and those "
+            "that led to a fixation before the others."
+        )
+    return sorted(kept, key=lambda row: row["competition"])
+
+
+def _curves(recording: Recording, row: dict[str, Any]) -> dict[str, Any]:
+    history = recording.activities(row["competition"])
+    best = float(history[0].max())
+    samples = evenly(np.arange(len(history)), MOST_SAMPLES)
+    won = (history[-1] > 0) & (row["outcome"] == "settled")
+    found: dict[str, Any] = {"best": best, "samples": samples.tolist()}
+    for name, members, most in (("won", won, MOST_WINNERS), ("lost", ~won, MOST_LOSERS)):
+        chosen = history[np.ix_(samples, evenly(np.flatnonzero(members), most))]
+        levels = np.rint(chosen.T * CURVE_LEVELS / (best or 1)).astype(int).tolist()
+        found[name] = list(map(_until_steady, levels))
+    return found
+
+
+def _until_steady(curve: list[int]) -> list[int]:
+    """Drop the repeats of a curve's last value.
+
+    >>> _until_steady([5, 5, 2, 0, 0]), _until_steady([9, 9])
+    ([5, 5, 2, 0], [9])
+    """
+    moves = [index for index, (old, new) in enumerate(pairwise(curve), 1) if old != new]
+    return curve[: max(moves, default=0) + 1]

@@ -1,0 +1,132 @@
+// Curves over time: the running competition, and one unit's activation.
+
+import { BAND, brief, counted, element, INK, LOSER, legend, PASS, Plot, setText, UNIT } from "neurosim/drawing.js";
+import { countUpTo } from "neurosim/signal.js";
+
+const MARGINS = [46, 6, 12, 28];
+
+function cursor(plot, step) {
+  const [, top, , height] = plot.box;
+  plot.line([[plot.x(step), top], [plot.x(step), top + height]], INK);
+}
+
+export class ContestPanel {
+  constructor(run) {
+    this.run = run;
+    this.plot = new Plot();
+    this.heading = element("h2");
+    this.caption = element("p", "caption");
+    this.key = element("div", "legend");
+    const title = element("div", "title", this.heading);
+    this.node = element("section", "card contest", title, this.caption, this.plot.node, this.key);
+  }
+
+  /** The latest competition to have started in the chosen pyramid, or among all of them. */
+  #current() {
+    const { competitions, step, pyramid, hasPyramids, notes } = this.run;
+    // One that starts at this step first updates at the next, so the last is left to finish.
+    for (let i = countUpTo(competitions, step - 1, (each) => each.start_step) - 1; i >= 0; i--) {
+      const contest = competitions[i];
+      if (!hasPyramids || contest.feature < 0 || contest.feature === pyramid) {
+        const thinned = notes.some((note) => note.startsWith("Competitions"));
+        return thinned && contest.fixation < this.run.fixation ? null : contest;
+      }
+    }
+    return null;
+  }
+
+  #describe(contest) {
+    if (!contest) {
+      setText(this.heading, "Competition");
+      setText(this.caption, "");
+      return this.key.replaceChildren();
+    }
+    const { label, signal, feature, rule, outcome, steps, winners, competitors, won, lost } = contest;
+    const within = this.run.signals.get(signal)?.features[feature] ?? "one pyramid";
+    const among = { across: "between pyramids", within: `within ${within}` }[label] ?? label;
+    setText(this.heading, `Competition ${contest.competition}: ${[signal, among].filter(Boolean).join(", ")}`);
+    setText(this.caption, `${rule}: ${outcome} after ${counted(steps, "step")}`);
+    const drawn = (curves, count) => (curves.length < count ? ` (${curves.length} drawn)` : "");
+    const losers = competitors - winners;
+    const keys = [
+      [PASS, counted(winners, "winner") + drawn(won, winners)],
+      [LOSER, counted(losers, outcome === "settled" ? "recorded loser" : "competitor") + drawn(lost, losers)],
+    ];
+    if (contest.theta) keys.push([`${BAND}70`, `θ = ${brief(contest.theta)}`]);
+    this.key.replaceChildren(...legend(keys));
+  }
+
+  draw() {
+    const { run, plot } = this;
+    const contest = this.#current();
+    if (contest !== this.described) this.#describe(contest);
+    this.described = contest;
+    const elapsed = contest && Math.min(run.step - contest.start_step, Math.max(contest.steps, 1));
+    if (!plot.begin(contest, elapsed)) return;
+    if (!contest) {
+      return plot.say(run.competitions.length ? "No competition to show at this step." : "No competition was recorded.");
+    }
+    const { start_step: start, best, theta, samples } = contest;
+    plot.place([start, 1.06 * best || 1, start + Math.max(contest.steps, 1), 0], MARGINS);
+    if (theta) plot.fill(`${BAND}50`, ...plot.rectangle([start, best, plot.extent[2], Math.max(best - theta, 0)]));
+    plot.axes("step", "activity");
+    const times = samples.length > 1 ? samples : [0, 1];
+    const reached = countUpTo(times, elapsed);
+    for (const [curves, colour] of [[contest.lost, LOSER], [contest.won, PASS]]) {
+      for (const curve of curves) {
+        const value = (i) => ((curve[i] ?? curve.at(-1)) * best) / run.curveLevels;
+        const points = times.map((time, i) => [plot.x(start + time), plot.y(value(i))]);
+        plot.line(points.slice(reached - 1), `${colour}22`);
+        plot.line(points.slice(0, reached), `${colour}b0`, 1.3);
+        plot.dot(...points[reached - 1], 2.2, colour);
+      }
+    }
+  }
+}
+
+export class UnitPanel {
+  constructor(run) {
+    this.run = run;
+    this.plot = new Plot();
+    this.heading = element("h2", "", "Unit");
+    this.value = element("output");
+    this.field = element("span", "field");
+    const title = element("div", "title", this.heading);
+    const caption = element("p", "caption", this.value, this.field);
+    this.node = element("section", "card unit", title, caption, this.plot.node);
+  }
+
+  draw() {
+    const { run, plot } = this;
+    if (!run.selected) {
+      if (plot.begin(null)) plot.say("Click a map to see a unit's activation over time.");
+      return;
+    }
+    const { signal, feature, y, x, trace } = run.selected;
+    const value = trace[signal.seek(run.step).applied];
+    const place = `y ${y * signal.stride}, x ${x * signal.stride}`;
+    setText(this.heading, `Unit: ${signal.name}, ${signal.features[feature]}, ${place}`);
+    const when = signal.warning || `at step ${run.step}`;
+    setText(this.value, `${signal.format(value)} ± ${brief(signal.quantum / 2)} ${when}`);
+    const field = run.receptiveField();
+    setText(this.field, field ? ` · RF x ${field[0]} to ${field[2]}, y ${field[1]} to ${field[3]}` : "");
+    if (!plot.begin(run.selected, run.step)) return;
+    const [low, high] = [Math.min(...trace), Math.max(...trace) || signal.high || 1];
+    const end = Math.max(run.lastStep, run.firstStep + 1);
+    const pad = 0.06 * (high - low);
+    plot.place([run.firstStep, high + pad, end, low - pad], MARGINS);
+    plot.axes("step", "activation");
+    // A dot and a gap mark where changes were left out.
+    const path = new Path2D();
+    trace.forEach((level, i) => {
+      const [from, to] = [signal.steps[i - 1] ?? run.firstStep, Math.min(signal.until[i], end)];
+      const joined = signal.until[i - 1] === from;
+      path[joined ? "lineTo" : "moveTo"](plot.x(from), plot.y(level));
+      path.lineTo(plot.x(to), plot.y(level));
+      if (i && !joined) plot.dot(plot.x(from), plot.y(level), 1.5, UNIT);
+    });
+    plot.stroke(path, UNIT, 1.8);
+    cursor(plot, run.step);
+    plot.dot(plot.x(run.step), plot.y(value), 3, INK);
+  }
+}

@@ -1,0 +1,110 @@
+// Signals as `packing.py` stores them: for each kept step, spans of differences from the last.
+
+export async function inflate(text) {
+  const characters = atob(text);
+  const bytes = new Uint8Array(characters.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+/** How many items of an ascending list are at most `value`. */
+export function countUpTo(list, value, key = (item) => item) {
+  let [low, high] = [0, list.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (key(list[middle]) <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export class Signal {
+  static async unpack(packed) {
+    return new Signal(packed, ...(await Promise.all(packed.streams.map(inflate))));
+  }
+
+  constructor(packed, spanBytes, lowBytes, highBytes) {
+    Object.assign(this, packed, { streams: null });
+    [this.depth, this.height, this.width] = this.shape;
+    this.area = this.height * this.width;
+    this.levels = new Int16Array(this.depth * this.area);
+    this.applied = 0;
+    const deltas = new Int16Array(lowBytes.length);
+    for (let i = 0; i < deltas.length; i++) deltas[i] = lowBytes[i] | (highBytes[i] << 8);
+    this.deltas = deltas;
+    const spans = new Int32Array(spanBytes.buffer);
+    let [span, offset] = [0, 0];
+    this.frames = this.counts.map((count) => {
+      const starts = new Int32Array(count);
+      const offsets = new Int32Array(count + 1).fill(offset);
+      for (let i = 0, start = 0; i < count; i++, span += 2) {
+        start += spans[span];
+        offset += spans[span + 1];
+        starts[i] = start;
+        offsets[i + 1] = offset;
+      }
+      return { starts, offsets };
+    });
+  }
+
+  /** Bring `levels` to a step, or to the last kept step before it. */
+  seek(step) {
+    const wanted = countUpTo(this.steps, step);
+    while (this.applied < wanted) this.#apply(this.frames[this.applied++], 1);
+    while (this.applied > wanted) this.#apply(this.frames[--this.applied], -1);
+    this.stale = step >= this.until[wanted];
+    return this;
+  }
+
+  #apply({ starts, offsets }, sign) {
+    const { levels, deltas } = this;
+    for (let span = 0; span < starts.length; span++) {
+      const [shift, stop] = [starts[span] - offsets[span], offsets[span + 1]];
+      for (let i = offsets[span]; i < stop; i++) levels[i + shift] += sign * deltas[i];
+    }
+  }
+
+  /** What to say beside values that are out of date. */
+  get warning() {
+    return this.stale ? `as at step ${this.until[this.applied] - 1}` : "";
+  }
+
+  plane(feature) {
+    return this.levels.subarray(feature * this.area, (feature + 1) * this.area);
+  }
+
+  /** The index of the largest level. */
+  strongest() {
+    const { levels } = this;
+    let best = 0;
+    for (let i = 1; i < levels.length; i++) if (levels[i] > levels[best]) best = i;
+    return best;
+  }
+
+  /** A unit's value at rest, and then in each kept frame. */
+  trace(unit) {
+    const level = new Int16Array(1);
+    const values = this.frames.map(({ starts, offsets }) => {
+      const span = countUpTo(starts, unit) - 1;
+      const place = offsets[span] + unit - starts[span];
+      if (span >= 0 && place < offsets[span + 1]) level[0] += this.deltas[place];
+      return level[0] * this.quantum;
+    });
+    return [0, ...values];
+  }
+
+  format(value) {
+    return value.toFixed(Math.max(0, -Math.round(Math.log10(this.quantum))));
+  }
+
+  /** Left, top, right and bottom of the units' places, in pixels. */
+  get extent() {
+    const [[left, right], [top, bottom]] = [this.x, this.y].map(({ centre, reach }) => {
+      const half = (centre.at(-1) - centre[0]) / (centre.length - 1) / 2;
+      if (half > 0) return [centre[0] - half, centre.at(-1) + half];
+      return [reach[0][0] - 0.5, reach[1].at(-1) + 0.5];
+    });
+    return [left, top, right, bottom];
+  }
+}
