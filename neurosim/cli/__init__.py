@@ -9,12 +9,14 @@ from importlib import import_module
 from neurosim.errors import InputError
 
 COMMANDS = {
-    "demo": "run both winner-take-all rules on a drawn scene, and picture them",
+    "demo": "run both rules and both models on drawn scenes, and picture them",
     "run": "run a model on an image",
     "inspect": "print a recording's fixations, parameters and signals",
     "plot": "draw a recording, as a figure or an animation",
     "view": "write an interactive page of one recording, or of two side by side",
     "export": "write a recording's fixations or signals for other tools",
+    "stimulus": "draw shapes, groups and scenes, with their ground truth",
+    "train": "train the singular-plural model's classifier",
 }
 
 
