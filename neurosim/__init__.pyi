@@ -1,4 +1,5 @@
 from . import engine as engine
+from . import export as export
 from . import filters as filters
 from . import stimuli as stimuli
 from . import viewer as viewer

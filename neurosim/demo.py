@@ -34,6 +34,9 @@ def demonstrate(folder: Path, force: bool) -> tuple[dict[str, Run], dict[Path, s
         folder / "slow.png": "the same, with the decay slowed down",
         folder / "rates.png": "one competition at the paper's rate and at the slow one",
         folder / "singular-plural.png": "one shape told from many, by the scale of attention",
+        folder / "singular-plural.html": "that model, step by step",
+        folder / "rules.html": "direct-max beside decay",
+        folder / "slow.html": "start here: open it in a browser, and press Play",
     }
     for path in [*pictures, *(folder / f"{name}.h5" for name in models)]:
         check_output(path, force)
@@ -49,4 +52,9 @@ def demonstrate(folder: Path, force: bool) -> tuple[dict[str, Run], dict[Path, s
                 viewer.plot_competition(recording, ax=panels[name])
     rates.suptitle("The same competition at the paper's rate (left) and with --preset slow (right)")
     viewer.save(rates, folder / "rates.png", force)
+    with Recording(folder / "direct-max.h5") as first, Recording(folder / "decay.h5") as second:
+        viewer.write_page(first, folder / "rules.html", second, force=force)
+    for name in ("singular-plural", "slow"):
+        with Recording(folder / f"{name}.h5") as recording:
+            viewer.write_page(recording, folder / f"{name}.html", force=force)
     return runs, pictures

@@ -100,6 +100,7 @@ def test_demo_says_where_its_pictures_are(cli):
     assert status == 0
     assert len(pictures) >= 4
     assert all(str(picture) in out for picture in pictures)
+    assert "<canvas>" in Path(out.splitlines()[-1].split()[0]).read_text(encoding="utf-8")
     assert cli("demo", "--out", "neurosim-demo")[0] == 2
 
 

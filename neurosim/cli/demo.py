@@ -24,7 +24,7 @@ def execute(options: Namespace) -> None:
         print(f"{title}:")
         print_run(run, run.model.ms_per_step)
         print()
-    print("Pictures:")
+    print("Pictures and pages:")
     for path, caption in pictures.items():
         print(f"  {path}  {caption}")
 

@@ -51,7 +51,7 @@ def as_html(
         parts.append(_table(names, ((i, *astuple(each)) for i, each in enumerate(shown))))
     if len(run.fixations) > MOST_ROWS:
         parts.append(f"<p>and {len(run.fixations) - MOST_ROWS:,} more in .fixations</p>")
-    folded = {
+    folded: dict[str, tuple[Sequence[str], Sequence[Sequence[object]]]] = {
         "Signals": (("name", "features", "height", "width"), [(n, *s) for n, s in shapes.items()]),
         "Parameters": (("name", "value"), [(n, as_setting(v)) for n, v in parameters.items()]),
     }

@@ -1,11 +1,11 @@
+from .animation import animate as animate
 from .canvas import figure as figure
 from .canvas import save as save
 from .classifier import plot_map as plot_map
 from .classifier import plot_output as plot_output
 from .classifier import plot_ply as plot_ply
 from .competition import plot_competition as plot_competition
+from .page import write_page as write_page
 from .scanpath import plot_fixations as plot_fixations
 from .sheets import overview as overview
 from .tuning import plot_layer as plot_layer
-from .animation import animate as animate
-from .page import write_page as write_page

@@ -117,7 +117,9 @@ def _pack(source: Source, kept: Ints, stride: int, limit: float) -> Packed | flo
     steps = source.steps[kept]
 
     def frames() -> Iterator[Floats]:
-        return (frame.reshape(source.shape)[:, ::stride, ::stride] for frame in source.replay(steps))
+        return (
+            frame.reshape(source.shape)[:, ::stride, ::stride] for frame in source.replay(steps)
+        )
 
     extremes = np.array([(0, 0), *((frame.min(), frame.max()) for frame in frames())], float)
     quantum = source.quantum or _quantum(float(np.abs(extremes).max()))

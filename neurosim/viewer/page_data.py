@@ -58,7 +58,9 @@ def describe(recording: Recording, budget: float) -> dict[str, Any]:
     if recording.count("frames"):
         sources.append(_stimulus(recording, notes))
     axes = sum(5 * sum(source.shape) for source in sources)
-    budget -= len(deflated(json.dumps(run).encode())) + axes
+    run["thinned"] = len(run["competitions"]) < recording.count("competitions")
+    # Every fixation is kept, so a run with very many may overrun the budget.
+    budget = max(budget - len(deflated(json.dumps(run).encode())) - axes, budget / 4)
     moments = np.array([each.end_step for each in recording.fixations] + [recording.steps])
     packed = pack_all(sources, moments, budget)
     for name, source, pack in zip([*recording.signals, "Stimulus"], sources, packed, strict=False):

@@ -34,12 +34,17 @@ def zones(recording: Recording) -> dict[str, str]:
 def pyramids(recording: Recording) -> list[int]:
     """Give the pyramid that won each fixation, if the model has pyramids."""
     numbered = enumerate(recording.fixations)
-    return [winning_pyramid(recording, i) for i, each in numbered if isinstance(each, TuningFixation)]
+    return [
+        winning_pyramid(recording, i) for i, each in numbered if isinstance(each, TuningFixation)
+    ]
 
 
 def groups(recording: Recording) -> dict[str, list[Panel]]:
     """Sort the recorded signals into titled groups, the most telling first."""
-    layers, zoned = [name for name in recording.layers if name in recording.signals], zones(recording)
+    layers, zoned = (
+        [name for name in recording.layers if name in recording.signals],
+        zones(recording),
+    )
     if has_pyramids(recording):
         # A zone is drawn over its layer, or alone if the layer was not recorded.
         drawn = (name if name in layers else zoned.get(name) for name in recording.layers[::-1])

@@ -1,13 +1,31 @@
 // Curves over time: the running competition, and one unit's activation.
 
-import { BAND, brief, counted, element, INK, LOSER, legend, PASS, Plot, setText, UNIT } from "neurosim/drawing.js";
+import {
+  BAND,
+  brief,
+  counted,
+  element,
+  INK,
+  LOSER,
+  legend,
+  PASS,
+  Plot,
+  setText,
+  UNIT,
+} from "neurosim/drawing.js";
 import { countUpTo } from "neurosim/signal.js";
 
-const MARGINS = [46, 6, 12, 28];
+const MARGINS = [50, 6, 22, 28];
 
 function cursor(plot, step) {
   const [, top, , height] = plot.box;
-  plot.line([[plot.x(step), top], [plot.x(step), top + height]], INK);
+  plot.line(
+    [
+      [plot.x(step), top],
+      [plot.x(step), top + height],
+    ],
+    INK,
+  );
 }
 
 export class ContestPanel {
@@ -23,12 +41,11 @@ export class ContestPanel {
 
   /** The latest competition to have started in the chosen pyramid, or among all of them. */
   #current() {
-    const { competitions, step, pyramid, hasPyramids, notes } = this.run;
+    const { competitions, step, pyramid, hasPyramids, thinned } = this.run;
     // One that starts at this step first updates at the next, so the last is left to finish.
     for (let i = countUpTo(competitions, step - 1, (each) => each.start_step) - 1; i >= 0; i--) {
       const contest = competitions[i];
       if (!hasPyramids || contest.feature < 0 || contest.feature === pyramid) {
-        const thinned = notes.some((note) => note.startsWith("Competitions"));
         return thinned && contest.fixation < this.run.fixation ? null : contest;
       }
     }
@@ -41,16 +58,27 @@ export class ContestPanel {
       setText(this.caption, "");
       return this.key.replaceChildren();
     }
-    const { label, signal, feature, rule, outcome, steps, winners, competitors, won, lost } = contest;
+    const { label, signal, feature, rule, outcome, steps, winners, competitors, won, lost } =
+      contest;
     const within = this.run.signals.get(signal)?.features[feature] ?? "one pyramid";
     const among = { across: "between pyramids", within: `within ${within}` }[label] ?? label;
-    setText(this.heading, `Competition ${contest.competition}: ${[signal, among].filter(Boolean).join(", ")}`);
-    setText(this.caption, `${rule}: ${outcome} after ${counted(steps, "step")}`);
-    const drawn = (curves, count) => (curves.length < count ? ` (${curves.length} drawn)` : "");
+    setText(
+      this.heading,
+      `Competition: ${[...new Set([signal, among])].filter(Boolean).join(", ")}`,
+    );
+    setText(
+      this.caption,
+      `${rule}: ${outcome} after ${counted(steps, "step")} (no. ${contest.competition})`,
+    );
+    const drawn = (curves, count) =>
+      curves.length < count && !this.run.paired ? ` (${curves.length} drawn)` : "";
     const losers = competitors - winners;
     const keys = [
       [PASS, counted(winners, "winner") + drawn(won, winners)],
-      [LOSER, counted(losers, outcome === "settled" ? "recorded loser" : "competitor") + drawn(lost, losers)],
+      [
+        LOSER,
+        counted(losers, outcome === "settled" ? "loser" : "competitor") + drawn(lost, losers),
+      ],
     ];
     if (contest.theta) keys.push([`${BAND}70`, `θ = ${brief(contest.theta)}`]);
     this.key.replaceChildren(...legend(keys));
@@ -64,20 +92,41 @@ export class ContestPanel {
     const elapsed = contest && Math.min(run.step - contest.start_step, Math.max(contest.steps, 1));
     if (!plot.begin(contest, elapsed)) return;
     if (!contest) {
-      return plot.say(run.competitions.length ? "No competition to show at this step." : "No competition was recorded.");
+      return plot.say(
+        run.competitions.length
+          ? "No competition to show at this step."
+          : "No competition was recorded.",
+      );
     }
     const { start_step: start, best, theta, samples } = contest;
     plot.place([start, 1.06 * best || 1, start + Math.max(contest.steps, 1), 0], MARGINS);
-    if (theta) plot.fill(`${BAND}50`, ...plot.rectangle([start, best, plot.extent[2], Math.max(best - theta, 0)]));
+    if (theta) {
+      // The band overhangs the axes, so that it shows however many winners lie in it.
+      const [x, y, width, height] = plot.rectangle([
+        start,
+        best,
+        plot.extent[2],
+        Math.max(best - theta, 0),
+      ]);
+      plot.fill(`${BAND}70`, x, y, width + 12, height);
+      plot.text("θ", x + width + 17, y + height / 2, "center", INK);
+    }
     plot.axes("step", "activity");
     const times = samples.length > 1 ? samples : [0, 1];
     const reached = countUpTo(times, elapsed);
-    for (const [curves, colour] of [[contest.lost, LOSER], [contest.won, PASS]]) {
+    for (const [curves, colour] of [
+      [contest.lost, LOSER],
+      [contest.won, PASS],
+    ]) {
       for (const curve of curves) {
         const value = (i) => ((curve[i] ?? curve.at(-1)) * best) / run.curveLevels;
         const points = times.map((time, i) => [plot.x(start + time), plot.y(value(i))]);
         plot.line(points.slice(reached - 1), `${colour}22`);
-        plot.line(points.slice(0, reached), `${colour}b0`, 1.3);
+        plot.line(
+          points.slice(0, reached),
+          `${colour}b0`,
+          colour === PASS && curves.length > 3 ? 0.5 : 1.3,
+        );
         plot.dot(...points[reached - 1], 2.2, colour);
       }
     }
@@ -106,10 +155,10 @@ export class UnitPanel {
     const value = trace[signal.seek(run.step).applied];
     const place = `y ${y * signal.stride}, x ${x * signal.stride}`;
     setText(this.heading, `Unit: ${signal.name}, ${signal.features[feature]}, ${place}`);
-    const when = signal.warning || `at step ${run.step}`;
+    const when = signal.warning || "now";
     setText(this.value, `${signal.format(value)} ± ${brief(signal.quantum / 2)} ${when}`);
     const field = run.receptiveField();
-    setText(this.field, field ? ` · RF x ${field[0]} to ${field[2]}, y ${field[1]} to ${field[3]}` : "");
+    setText(this.field, field ? ` · RF x ${field[0]}…${field[2]}, y ${field[1]}…${field[3]}` : "");
     if (!plot.begin(run.selected, run.step)) return;
     const [low, high] = [Math.min(...trace), Math.max(...trace) || signal.high || 1];
     const end = Math.max(run.lastStep, run.firstStep + 1);

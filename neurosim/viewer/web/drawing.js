@@ -33,7 +33,8 @@ export function legend(entries) {
 }
 
 export const brief = (value) => String(Number(value.toPrecision(3)));
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** About `count` round numbers between two others. */
 export function ticks(low, high, count, least = 0) {
@@ -103,12 +104,29 @@ export class Plot {
     this.context.lineWidth = 1;
     this.context.strokeRect(...this.box);
     for (const tick of xName ? ticks(x0, x1, width / 55, 1) : []) {
-      this.line([[this.x(tick), bottom], [this.x(tick), bottom + 3]], SOFT);
+      this.line(
+        [
+          [this.x(tick), bottom],
+          [this.x(tick), bottom + 3],
+        ],
+        SOFT,
+      );
       this.text(tick, this.x(tick), bottom + 10);
     }
     let widest = 0;
-    for (const tick of ticks(Math.min(y0, y1), Math.max(y0, y1), Math.max(2, height / 42), leastY)) {
-      this.line([[left - 3, this.y(tick)], [left, this.y(tick)]], SOFT);
+    for (const tick of ticks(
+      Math.min(y0, y1),
+      Math.max(y0, y1),
+      Math.max(2, height / 42),
+      leastY,
+    )) {
+      this.line(
+        [
+          [left - 3, this.y(tick)],
+          [left, this.y(tick)],
+        ],
+        SOFT,
+      );
       this.text(tick, left - 5, this.y(tick), "right");
       widest = Math.max(widest, this.context.measureText(tick).width);
     }

@@ -1,6 +1,16 @@
 // The stimulus, with what attention is doing to it.
 
-import { element, INHIBIT, INK, legend, PASS, Plot, SOFT, setText, UNIT } from "neurosim/drawing.js";
+import {
+  element,
+  INHIBIT,
+  INK,
+  legend,
+  PASS,
+  Plot,
+  SOFT,
+  setText,
+  UNIT,
+} from "neurosim/drawing.js";
 
 const MOST_IN_PATH = 20;
 const INHIBITED = "#5d3a9b";
@@ -25,7 +35,7 @@ export class ImagePanel {
     this.gate = ofImage("gate");
     this.zones = Object.values(run.zones).map(ofImage);
     const keys = [
-      this.zones.length && [PASS, "winning RFs"],
+      this.zones.length && [PASS, "winners"],
       this.zones.length && [INHIBIT, "competing"],
       this.gate && [PASS, "open gate"],
       this.veils.length && [INHIBITED, "inhibited"],
@@ -33,10 +43,9 @@ export class ImagePanel {
     ];
     this.warning = element("span", "stale");
     this.facts = element("div", "facts");
-    const title = element("div", "title", element("h2", "", run.paired ? "Image" : "Image and scanpath"));
+    const title = element("div", "title", element("h2", "", "Image and scanpath"), this.warning);
     const key = element("div", "legend", ...legend(keys.filter(Boolean)));
-    title.append(run.paired ? key : "", this.warning);
-    this.node = element("section", "card image", title, this.plot.node, run.paired ? "" : key, this.facts);
+    this.node = element("section", "card image", title, this.plot.node, key, this.facts);
     this.plot.onClick((across, down) => run.selectBeneath(across, down));
   }
 
@@ -45,7 +54,9 @@ export class ImagePanel {
     this.#describe();
     const stimulus = run.stimulus?.seek(run.step);
     const overlays = [...this.veils, ...this.zones, this.gate].filter(Boolean);
-    const old = [stimulus, ...overlays.map((each) => each.seek(run.step))].filter((each) => each?.stale);
+    const old = [stimulus, ...overlays.map((each) => each.seek(run.step))].filter(
+      (each) => each?.stale,
+    );
     setText(this.warning, old.length ? "partly out of date" : "");
     const field = run.receptiveField();
     const versions = overlays.map(({ applied, stale }) => (stale ? -applied : applied));
@@ -76,7 +87,8 @@ export class ImagePanel {
     const levels = flattened(signal);
     const opacity = (165 * signal.quantum) / (signal.high || 1);
     this.plot.raster(signal.width, signal.height, this.plot.rectangle(signal.extent), (pixels) => {
-      for (let i = 0; i < pixels.length; i++) pixels[i] = INHIBITED_BGR | ((levels[i] * opacity) << 24);
+      for (let i = 0; i < pixels.length; i++)
+        pixels[i] = INHIBITED_BGR | ((levels[i] * opacity) << 24);
     });
   }
 
@@ -103,15 +115,25 @@ export class ImagePanel {
       const zoom = plot.x(1) - plot.x(0);
       const [local, path] = [new Path2D(), new Path2D()];
       local.rect(-length / 2, -thickness / 2, length, thickness);
-      path.addPath(local, new DOMMatrix().translate(...points.at(-1)).rotate(-orientation || 0).scale(zoom));
+      path.addPath(
+        local,
+        new DOMMatrix()
+          .translate(...points.at(-1))
+          .rotate(-orientation || 0)
+          .scale(zoom),
+      );
       plot.clipped(() => plot.stroke(path, PASS, 1));
     }
     points.forEach(([x, y], i) => {
       // The number stands off the fixation, so as not to hide what was attended.
-      const [left, top] = [x + 9, y - 12];
+      const repeats = points.slice(0, i).filter((point) => point[0] === x && point[1] === y).length;
+      const [left, top] = [x + 13 + 17 * (repeats % 3), Math.max(y - 15, 10)];
       const last = i === points.length - 1;
       plot.stroke(plot.dot(x, y, 2, last ? PASS : INK), "white");
-      plot.stroke(plot.dot(left, top, first + i > 99 ? 11 : 8, last ? PASS : "white"), last ? "white" : SOFT);
+      plot.stroke(
+        plot.dot(left, top, first + i > 99 ? 11 : 8, last ? PASS : "white"),
+        last ? "white" : SOFT,
+      );
       plot.text(first + i, left, top + 0.5, "center", last ? "white" : INK);
     });
   }
@@ -122,7 +144,8 @@ export class ImagePanel {
     this.described = completed;
     const { onset_step, steps, end_step, ...fields } = fixations[completed - 1] ?? {};
     const facts = Object.entries(fields).map(([name, value]) => {
-      const shown = typeof value === "number" ? String(Number(value.toFixed(value < 10 ? 3 : 1))) : value;
+      const shown =
+        typeof value === "number" ? String(Number(value.toFixed(value < 10 ? 3 : 1))) : value;
       return element("span", "", element("small", "", name), shown ?? "none");
     });
     const span = this.run.paired ? "" : `, chosen in steps ${onset_step} to ${end_step}`;

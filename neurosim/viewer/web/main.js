@@ -8,10 +8,16 @@ import { divergence, Timeline } from "neurosim/timeline.js";
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(new TextDecoder().decode(await inflate(byId("data").textContent)));
 const palettes = Object.fromEntries(
-  Object.entries(data.palettes).map(([name, bytes]) => [name, new Uint32Array(Uint8Array.from(bytes).buffer)]),
+  Object.entries(data.palettes).map(([name, bytes]) => [
+    name,
+    new Uint32Array(Uint8Array.from(bytes).buffer),
+  ]),
 );
 const paired = data.runs.length > 1;
-export const runs = await Promise.all(data.runs.map((run) => Run.unpack(run, { palettes, paired, redraw })));
+export const runs = await Promise.all(
+  data.runs.map((run) => Run.unpack(run, { palettes, paired, redraw })),
+);
+for (const run of runs) run.all = runs;
 const timeline = new Timeline(runs, byId("timeline").querySelector("canvas"));
 const diverges = paired ? divergence(...runs) : null;
 let position = 0;
@@ -76,7 +82,8 @@ const actions = {
 
 function onKey(event) {
   const { key, target, shiftKey } = event;
-  const taken = target.matches("select") || (key === " " && target.matches("button, [type=checkbox]"));
+  const taken =
+    target.matches("select") || (key === " " && target.matches("button, [type=checkbox]"));
   if (taken || event.ctrlKey || event.metaKey || event.altKey || byId("about").open) return;
   const action = {
     " ": actions.play,
@@ -100,14 +107,20 @@ function explain() {
     if (seed !== null) settings.unshift(`seed ${seed}`);
     const remarks = notes.length ? notes : ["No step or unit was left out."];
     const list = element("ul", "notes", ...remarks.map((note) => element("li", "", note)));
-    byId("about").append(element("h2", "", name), list, element("p", "caption", settings.join("; ")));
+    byId("about").append(
+      element("h2", "", name),
+      list,
+      element("p", "caption", settings.join("; ")),
+    );
   }
   const count = runs.flatMap((run) => run.notes).length;
   if (count) byId("explain").textContent = `Reduced: ${counted(count, "note")}`;
 }
 
 function compare() {
-  const verdict = diverges ? `Fixation ${diverges.index}: ${diverges.how}` : "The fixations agree";
+  const verdict = diverges
+    ? `First difference at fixation ${diverges.index}: ${diverges.how}`
+    : "The fixations agree";
   const images = runs[0].stimulusHash === runs[1].stimulusHash ? "" : "; the images differ";
   setText(byId("verdict"), verdict + images);
   Object.assign(byId("diverge"), { hidden: false, disabled: !diverges });
@@ -115,10 +128,16 @@ function compare() {
 
 for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
 byId("scrub").max = timeline.length;
-byId("scrub").addEventListener("input", jump(() => byId("scrub").valueAsNumber));
+byId("scrub").addEventListener(
+  "input",
+  jump(() => byId("scrub").valueAsNumber),
+);
 document.addEventListener("keydown", onKey);
 // After the mouse has used a button or a menu, the keys should move time again.
-document.addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur());
+document.addEventListener(
+  "click",
+  ({ target, detail }) => detail && target.closest("button")?.blur(),
+);
 document.addEventListener("resized", redraw);
 document.body.classList.toggle("paired", paired);
 byId("runs").replaceChildren(...runs.map((run) => run.node));

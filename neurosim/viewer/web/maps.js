@@ -1,6 +1,19 @@
 // Pictures of signals: a map with a colour bar, or bars for units that have no place.
 
-import { brief, element, INHIBIT, INK, LOSER, legend, PASS, Plot, setText, UNIT } from "neurosim/drawing.js";
+import {
+  brief,
+  element,
+  INHIBIT,
+  INK,
+  LOSER,
+  legend,
+  PASS,
+  Plot,
+  setText,
+  UNIT,
+} from "neurosim/drawing.js";
+
+const MOST_IN_A_ROW = 5;
 
 function menu(label, automatic, names, changed) {
   const select = element("select", "", new Option(automatic, -1));
@@ -18,7 +31,8 @@ export class MapPanel {
     this.heading = element("h3", "", title);
     this.warning = element("span", "stale");
     const bar = element("div", "title", this.heading);
-    this.inPyramid = run.hasPyramids && feature === null && signal.depth === run.pyramidNames.length;
+    this.inPyramid =
+      run.hasPyramids && feature === null && signal.depth === run.pyramidNames.length;
     this.asBars = signal.area === 1 && !this.inPyramid;
     if (feature === null && signal.depth > 1 && !this.inPyramid && !this.asBars) {
       this.menu = menu(`Feature of ${name}`, "most active", signal.features, run.redraw);
@@ -49,7 +63,10 @@ export class MapPanel {
     const signal = this.signal.seek(run.step);
     const zone = run.signals.get(run.zones[signal.name])?.seek(run.step);
     this.feature = this.#chosenFeature();
-    const feature = signal.depth > 1 && !this.asBars && !(this.menu?.value >= 0) ? ` · ${signal.features[this.feature]}` : "";
+    const feature =
+      signal.depth > 1 && !this.asBars && !(this.menu?.value >= 0)
+        ? ` · ${signal.features[this.feature]}`
+        : "";
     const size = this.inPyramid ? ` (${signal.fullShape[2]}×${signal.fullShape[1]})` : "";
     setText(this.heading, `${this.name}${size}${feature}`);
     setText(this.warning, signal.warning || (zone?.stale ? "zones left out" : ""));
@@ -69,8 +86,7 @@ export class MapPanel {
     const high = peak * quantum || Math.max(signal.high, -signal.low) || 1;
     const low = signed ? -high : 0;
     const palette = run.palettes[signed ? "diverging" : "sequential"];
-    const roomy = plot.width > 240;
-    plot.place(signal.extent, [36, 5, roomy ? 50 : 38, 28], true);
+    plot.place(signal.extent, [40, 5, 40, 28], true);
     plot.raster(width, height, plot.box, (pixels) => {
       const [gain, offset] = [(255 * quantum) / (high - low), 0.5 - (255 * low) / (high - low)];
       for (let i = 0; i < area; i++) {
@@ -90,7 +106,8 @@ export class MapPanel {
     plot.raster(1, 256, [bar, top, 7, tall], (pixels) => pixels.set(palette.toReversed()));
     plot.text(brief(Number(high.toPrecision(high < 10 ? 2 : 3))), bar + 10, top + 4, "left");
     plot.text(brief(Number(low.toPrecision(2))), bar + 10, top + tall - 4, "left");
-    if (tall > 90) plot.upright("activation", bar + 17, top + tall / 2);
+    if (tall > 90)
+      plot.upright(signal.name === "regions" ? "region" : "activation", bar + 17, top + tall / 2);
   }
 
   #bars(unit) {
@@ -99,7 +116,7 @@ export class MapPanel {
     const [low, high] = [signal.low, signal.high || 1];
     const widest = Math.max(...signal.features.map((name) => context.measureText(name).width));
     const slanted = widest > (plot.width - 46) / signal.depth;
-    const below = slanted ? Math.min(0.5 * widest + 18, plot.height / 2) : 18;
+    const below = slanted ? Math.min(0.8 * widest + 14, plot.height / 2) : 18;
     plot.place([0, high, signal.depth, low], [40, 6, 6, below]);
     plot.axes(null, "activation");
     const strongest = signal.strongest();
@@ -110,7 +127,7 @@ export class MapPanel {
       if (i === unit) plot.mark(plot.rectangle([i, high, i + 1, low]), UNIT);
       context.save();
       context.translate(plot.x(i + 0.5), plot.y(low) + 9);
-      if (slanted) context.rotate(-Math.PI / 6);
+      if (slanted) context.rotate(-0.9);
       plot.text(name, 0, 0, slanted ? "right" : "center", INK);
       context.restore();
     });
@@ -130,10 +147,17 @@ export class Maps {
       });
       return { tab, panels: members.map(([name, feature]) => new MapPanel(run, name, feature)) };
     });
-    const bar = element("div", "title", element("div", "tabs", ...this.groups.map(({ tab }) => tab)));
+    const bar = element(
+      "div",
+      "title",
+      element("div", "tabs", ...this.groups.map(({ tab }) => tab)),
+    );
     if (run.pyramidNames.length) {
       this.menu = menu("Pyramid", "the winning pyramid", run.pyramidNames, run.redraw);
-      const keys = legend([[PASS, "pass zone"], [INHIBIT, "inhibit zone"]]);
+      const keys = legend([
+        [PASS, "pass zone"],
+        [INHIBIT, "inhibit zone"],
+      ]);
       if (!run.paired) bar.append(element("span", "legend", ...keys));
       bar.append(this.menu);
     }
@@ -153,8 +177,10 @@ export class Maps {
       tab.ariaPressed = i === index;
     });
     const count = this.panels.length;
-    const rows = Math.ceil(count / (this.run.paired ? 4 : 5));
-    this.grid.style.gridTemplateColumns = `repeat(${Math.ceil(count / rows)}, minmax(0, 1fr))`;
+    const columns = Math.ceil(count / Math.ceil(count / MOST_IN_A_ROW));
+    if (!this.run.paired)
+      this.grid.style.gridTemplateColumns = `repeat(${columns}, minmax(0, 1fr))`;
+    this.grid.classList.toggle("one-row", count <= MOST_IN_A_ROW);
     this.grid.replaceChildren(...this.panels.map(({ node }) => node));
   }
 

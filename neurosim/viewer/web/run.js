@@ -18,17 +18,21 @@ export class Run {
     Object.assign(this, data);
     this.zones = Object.assign(Object.create(null), data.zones);
     this.ends = this.fixations.map((fixation) => fixation.end_step);
-    const layers = this.layers.flatMap((name) => this.signals.get(name) ?? this.signals.get(this.zones[name]) ?? []);
+    const layers = this.layers.flatMap(
+      (name) => this.signals.get(name) ?? this.signals.get(this.zones[name]) ?? [],
+    );
     this.pyramidNames = (this.hasPyramids && layers[0]?.features) || [];
     this.maps = new Maps(this);
-    const [image, contest, unit] = [ImagePanel, ContestPanel, UnitPanel].map((Panel) => new Panel(this));
+    const [image, contest, unit] = [ImagePanel, ContestPanel, UnitPanel].map(
+      (Panel) => new Panel(this),
+    );
     this.panels = [this.maps, image, contest, unit];
-    const plots = element("div", "plots", unit.node);
+    const plots = element("div", "plots", contest.node);
     if (this.output) {
       const outputs = new MapPanel(this, this.output, null, "Output units");
       outputs.node.className = "card outputs";
       this.panels.push(outputs);
-      plots.prepend(outputs.node);
+      plots.append(outputs.node);
     }
     const model = this.model ? `${this.model}, ${this.parameters.wta}` : "a network of your own";
     const summary = element("p", this.complete ? "summary" : "summary incomplete");
@@ -36,7 +40,7 @@ export class Run {
     this.now = element("p", "now");
     const head = element("header", "head", element("h1", "", this.name), summary, this.now);
     this.node = element("article", "run", head, image.node, this.maps.node, plots);
-    (this.paired ? this.node : plots).prepend(contest.node);
+    (this.paired ? this.node : plots).append(unit.node);
   }
 
   show(step) {
@@ -45,16 +49,32 @@ export class Run {
     // The fixation that is being worked on, which at its last step is also complete.
     this.fixation = countUpTo(this.ends, step - 1);
     const chosen = Number(this.maps.menu?.value ?? -1);
-    this.pyramid = chosen >= 0 ? chosen : (this.pyramids[this.fixation] ?? this.pyramids.at(-1) ?? 0);
-    const stage = this.stages[countUpTo(this.stages, step, ([start]) => start) - 1]?.[1];
-    const time = this.msPerStep && !this.paired ? ` (${Number((step * this.msPerStep).toPrecision(9))} ms)` : "";
+    this.pyramid =
+      chosen >= 0 ? chosen : (this.pyramids[this.fixation] ?? this.pyramids.at(-1) ?? 0);
+    // A phase is recorded from the step that decides on it, which still shows the last one's work.
+    const phase = (at) => this.stages[countUpTo(this.stages, at, ([start]) => start) - 1]?.[1];
+    const stage = [...new Set([phase(step - 1), phase(step)])].filter(Boolean).join(" → ");
+    const time =
+      this.msPerStep && !this.paired
+        ? ` (${Number((step * this.msPerStep).toPrecision(9))} ms)`
+        : "";
     const event = this.events.findLast((each) => each.step === step);
     const parts = [`step ${step}${time}`, stage, event && `${event.kind} ${event.detail}`.trim()];
     setText(this.now, parts.filter(Boolean).join(" · "));
     for (const panel of this.panels) panel.draw();
   }
 
+  /** Select a unit, and its counterpart in the other run if that has one. */
   select(signal, unit) {
+    for (const run of this.all) {
+      const twin = run.signals.get(signal.name);
+      const outline = ({ fullShape, stride, features }) =>
+        JSON.stringify([fullShape, stride, features]);
+      if (twin && outline(twin) === outline(signal)) run.#select(twin, unit);
+    }
+  }
+
+  #select(signal, unit) {
     const [feature, place] = [Math.floor(unit / signal.area), unit % signal.area];
     const [y, x] = [Math.floor(place / signal.width), place % signal.width];
     this.selected = { signal, unit, feature, y, x, trace: signal.trace(unit) };
@@ -80,8 +100,11 @@ export class Run {
     let [top, left] = [0, 0];
     if (this.windowed(signal)) {
       const place = this.signals.get("window")?.seek(this.step);
-      if (!place || place.stale || !place.levels.some(Boolean)) return null;
-      [top, left] = Array.from(place.levels, (level) => Math.round(level * place.quantum) - this.windowOffset);
+      if (!place || place.stale) return null;
+      [top, left] = Array.from(
+        place.levels,
+        (level) => Math.round(level * place.quantum) - this.windowOffset,
+      );
     }
     return [0, 1].flatMap((end) => [left + signal.x.reach[end][x], top + signal.y.reach[end][y]]);
   }

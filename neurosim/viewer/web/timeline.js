@@ -5,7 +5,12 @@ import { countUpTo } from "neurosim/signal.js";
 
 const SAME_PLACE = 1; // Pixels.
 const KINDS = ["feature", "orientation", "scale", "shape", "number"];
-const PHASE_COLOURS = new Map([["interpret", "#cfd5de"], ["idle", "#eceff3"], ["fixate", PASS], ["inhibit", "#5d3a9b"]]);
+const PHASE_COLOURS = new Map([
+  ["interpret", "#cfd5de"],
+  ["idle", "#eceff3"],
+  ["fixate", PASS],
+  ["inhibit", "#5d3a9b"],
+]);
 const OTHER_COLOURS = ["#a9d8f3", "#56b4e9", "#0072b2", "#e69f00", "#009e73", "#f0e442", "#cc79a7"];
 
 /** The first fixation at which two runs differ, and how; null if none does. */
@@ -39,12 +44,17 @@ export class Timeline {
     ]);
     this.marks = [0];
     for (let i = 0; i <= count; i++) {
-      this.marks.push(this.marks[i] + Math.max(...this.knots.map((steps) => steps[i + 1] - steps[i])));
+      this.marks.push(
+        this.marks[i] + Math.max(...this.knots.map((steps) => steps[i + 1] - steps[i])),
+      );
     }
     this.length = this.marks.at(-1);
-    const phases = new Set(runs.flatMap((run) => run.stages.map(([, name]) => name)).filter(Boolean));
+    const phases = new Set(
+      runs.flatMap((run) => run.stages.map(([, name]) => name)).filter(Boolean),
+    );
     let others = 0;
-    const colour = (name) => PHASE_COLOURS.get(name) ?? OTHER_COLOURS[others++ % OTHER_COLOURS.length];
+    const colour = (name) =>
+      PHASE_COLOURS.get(name) ?? OTHER_COLOURS[others++ % OTHER_COLOURS.length];
     this.colours = new Map([...phases].map((name) => [name, colour(name)]));
   }
 
@@ -73,8 +83,22 @@ export class Timeline {
       this.backdrop = plot.context.getImageData(0, 0, width, height);
     }
     const [x, [, top, , tall]] = [plot.x(position), plot.box];
-    plot.line([[x, top - 3], [x, top + tall + 3]], "white", 5);
-    plot.line([[x, top - 3], [x, top + tall + 3]], INK, 2);
+    plot.line(
+      [
+        [x, top - 3],
+        [x, top + tall + 3],
+      ],
+      "white",
+      5,
+    );
+    plot.line(
+      [
+        [x, top - 3],
+        [x, top + tall + 3],
+      ],
+      INK,
+      2,
+    );
     plot.dot(x, top + tall + 3, 4.5, INK);
   }
 
@@ -88,7 +112,11 @@ export class Timeline {
       };
       stages.forEach(([start, phase], i) => {
         const last = (stages[i + 1]?.[0] ?? runs[run].lastStep + 1) - 1;
-        band(this.colours.get(phase) ?? "#eceff3", this.#position(run, start), this.#position(run, last));
+        band(
+          this.colours.get(phase) ?? "#eceff3",
+          this.#position(run, start),
+          this.#position(run, last),
+        );
       });
       ends.forEach((end, i) => {
         const waitsFrom = this.#position(run, end) + 1;
@@ -99,7 +127,12 @@ export class Timeline {
         plot.stroke(plot.dot(plot.x(this.#position(run, step)), middle, 3, UNIT), "white");
       }
       if (runs.length > 1) {
-        plot.text(`${run ? "lower" : "upper"}: ${name}`, run ? plot.width - 8 : 8, plot.height - 6, run ? "right" : "left");
+        plot.text(
+          `${run ? "lower" : "upper"}: ${name}`,
+          run ? plot.width - 8 : 8,
+          plot.height - 6,
+          run ? "right" : "left",
+        );
       }
     });
   }
@@ -113,16 +146,26 @@ export class Timeline {
       const x = plot.x(mark);
       if (x - taken < 26) return;
       taken = x;
-      plot.line([[x, top - 4], [x, top]], INK);
+      plot.line(
+        [
+          [x, top - 4],
+          [x, top],
+        ],
+        INK,
+      );
       plot.text(index, x, 7, "center", INK);
     });
-    if (runs.length > 1) {
-      return plot.text("aligned by fixation; in a gap, the quicker run waits", plot.width / 2, plot.height - 6);
-    }
+    if (runs.length > 1) return;
     const { firstStep, lastStep } = runs[0];
     for (const step of ticks(firstStep, lastStep, width / 90, 1)) {
       const x = plot.x(step - firstStep);
-      plot.line([[x, top + height], [x, top + height + 3]], SOFT);
+      plot.line(
+        [
+          [x, top + height],
+          [x, top + height + 3],
+        ],
+        SOFT,
+      );
       if (step === firstStep) plot.text(`step ${step}`, x, top + height + 13, "left");
       else plot.text(step, x, top + height + 13, x > width - 8 ? "right" : "center");
     }

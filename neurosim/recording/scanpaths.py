@@ -1,0 +1,85 @@
+"""Fixations in the formats of spreadsheets, MultiMatch and pysaliency."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from math import inf
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from neurosim.errors import InputError
+from neurosim.files import PathLike
+from neurosim.recording.reader import Recording
+
+# A spreadsheet takes a cell that starts with one of these, even after spaces, for a formula.
+_FORMULA = tuple("=+-@＝＋－＠")
+
+
+def to_csv(recording: Recording, path: PathLike, force: bool = False) -> None:
+    """Write a row for each fixation, with its number and all its fields."""
+    header = ["fixation", *recording.table("fixations").columns]
+    rows = [(index, *astuple(each)) for index, each in enumerate(recording.fixations)]
+    with recording.writing(path, force) as draft:
+        _write_table(draft, header, rows, ",")
+
+
+def to_multimatch(
+    recording: Recording, path: PathLike, seconds_per_step: float | None = None, force: bool = False
+) -> float:
+    """Write MultiMatch's TSV. A duration is the fixation's `steps`. Returns the seconds a step."""
+    seconds = _seconds(recording, seconds_per_step)
+    rows = [(each.x, each.y, float(f"{each.steps * seconds:.12g}")) for each in recording.fixations]
+    with recording.writing(path, force) as draft:
+        _write_table(draft, ["start_x", "start_y", "duration"], rows, "\t")
+    return seconds
+
+
+def to_pysaliency(
+    recording: Recording, path: PathLike, seconds_per_step: float | None = None, force: bool = False
+) -> float:
+    """Write one scanpath as pysaliency's `FixationTrains`, with onsets as its times.
+
+    Returns the seconds a step.
+    """
+    seconds, table = _seconds(recording, seconds_per_step), recording.table("fixations")
+    if table.empty:
+        raise InputError(f"{recording.path} has no fixations, and pysaliency needs at least one")
+    with recording.writing(path, force) as draft, h5py.File(draft, "w") as file:
+        # Every release of pysaliency reads version 1.0 of its format.
+        header = {"type": "FixationTrains", "version": "1.0", "__attributes__": "[]"}
+        file.attrs.update({name: np.bytes_(text) for name, text in header.items()})
+        file.attrs["seconds_per_step"] = seconds
+        for name, values in (("xs", table.x), ("ys", table.y), ("ts", table.onset_step * seconds)):
+            file[f"train_{name}"] = values.to_numpy(float)[None]
+        file["train_ns"], file["train_subjects"] = np.zeros((2, 1), np.int64)
+    return seconds
+
+
+def _seconds(recording: Recording, chosen: float | None) -> float:
+    if chosen is None and "ms_per_step" not in recording.parameters:
+        raise InputError(f"{recording.path} gives no time for a step; pass --seconds-per-step")
+    seconds = recording.parameters["ms_per_step"] / 1000 if chosen is None else chosen
+    if not 0 < seconds < inf:
+        raise InputError(f"seconds per step must be above 0, not {seconds}")
+    return float(seconds)
+
+
+def _write_table(
+    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], delimiter: str
+) -> None:
+    cells = [list(map(_inert, row)) for row in rows]
+    # Excel reads UTF-8 only after a byte-order mark, which other readers are better off without.
+    plain = all(str(cell).isascii() for row in cells for cell in row)
+    with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([header, *cells])
+
+
+def _inert(cell: object) -> object:
+    """Keep text from being run as a formula.
+
+    >>> _inert("=1+1"), _inert("cross"), _inert(-0.5)
+    ("'=1+1", 'cross', -0.5)
+    """
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA) else cell
