@@ -28,5 +28,5 @@ def drawn(page):
     """Wait until the page shows its current state, at the size that it has settled on."""
     page.wait_for_selector("body[aria-busy=false]")
     page.evaluate(
-        "async () => { for (const _ of [0, 1, 2]) await new Promise(requestAnimationFrame) }"
+        "async () => { for (const _ of [0, 1]) await new Promise(requestAnimationFrame) }"
     )

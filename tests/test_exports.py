@@ -42,8 +42,10 @@ def recording(run):
 
 def test_csv_holds_every_field_exactly(cli, run):
     assert cli("export", run.path, "--format", "csv", "--out", "out.txt")[0] == 0
-    table = pd.read_csv("out.txt", index_col="fixation", float_precision="round_trip")
-    assert table.to_dict("records") == [asdict(each) for each in run.fixations]
+    with Path("out.txt").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    fields = [{"fixation": index, **asdict(each)} for index, each in enumerate(run.fixations)]
+    assert rows == [{name: str(value) for name, value in each.items()} for each in fields]
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,8 @@ def test_every_unit_agrees_with_the_recording_whichever_way_time_moves(show, rec
     found = page.evaluate(
         """async (order) => {
             const { runs } = await import("neurosim/main.js");
-            const text = ({ buffer }) => btoa(Array.from(new Uint8Array(buffer), (byte) => String.fromCharCode(byte)).join(""));
+            const text = ({ buffer }) => btoa(new Uint8Array(buffer).reduce(
+                (sofar, byte) => sofar + String.fromCharCode(byte), ""));
             return [...runs[0].signals].map(([name, signal]) => (
                 [name, signal.quantum, order.map((step) => text(signal.seek(step).levels))]));
         }""",
@@ -148,10 +149,8 @@ def test_every_unit_agrees_with_the_recording_whichever_way_time_moves(show, rec
     )
     assert [name for name, *_ in found] == recording.signals
     for name, quantum, frames in found:
-        assert (
-            quantum <= max(np.abs(recording.signal(name)).max() / 500, 0)
-            or not recording.signal(name).any()
-        )
+        peak = np.abs(recording.signal(name).values).max()
+        assert quantum <= peak / 500 or peak == 0
         for step, frame in zip(order, frames, strict=True):
             shown = quantum * np.frombuffer(base64.b64decode(frame), "<i2")
             exact = recording.activation(name, step).values.ravel()
@@ -306,7 +305,7 @@ def test_a_page_that_would_be_too_large_is_thinned_and_says_so(show, record, tmp
     page.keyboard.press("Escape")
     click(page, "layer0", 30, 30, bottom.shape)
     lags = []
-    for step in range(20, 36):
+    for step in (0, 1, 9, 30, 31, 55, 70):
         scrub(page, step)
         lags.append(step - check_unit(page, recording, step)[1])
         assert ("as at" in page.inner_text("[data-signal=layer0]")) == (lags[-1] > 0)
@@ -315,7 +314,7 @@ def test_a_page_that_would_be_too_large_is_thinned_and_says_so(show, record, tmp
 
 def test_names_stay_text(show, tmp_path):
     network = Network()
-    ply = network.ply(MARKUP, (2, 3, 3), features=[f"</script>{MARKUP}", "__proto__"])
+    ply = network.ply("__proto__", (2, 3, 3), features=[f"</script>{MARKUP}", "__proto__"])
     path = tmp_path / "&lt;b&gt; $title.h5"
     with neurosim.Recorder(network, path):
         ply.set(-2.5)
@@ -325,7 +324,7 @@ def test_names_stay_text(show, tmp_path):
         page = show(recording)
         assert page.title().startswith(path.name)
         assert page.inner_text("h1") == path.name
-        assert page.locator("h3").last.inner_text() == f"{MARKUP} · __proto__"
+        assert page.locator("h3").nth(1).inner_text() == f"__proto__ · </script>{MARKUP}"
         sweep(page)
         assert MARKUP in page.inner_text(".now")
         assert page.locator("img").count() == 0

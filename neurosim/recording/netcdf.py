@@ -1,7 +1,6 @@
 """Signals as dense netCDF-4."""
 
 import json
-import re
 import shutil
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -95,7 +94,8 @@ def _describe(file: h5netcdf.File, recording: Recording, steps: np.ndarray) -> N
 
 
 def _add_signal(file: h5netcdf.File, recording: Recording, name: str) -> h5netcdf.Variable:
-    signal, safe = recording.stored(name), re.sub(r"\W", "_", name)
+    signal, safe = recording.stored(name), name
+    # A network of your own may have a ply called "step", or "a_x" beside "a".
     while any(safe + end in file.variables for end in ("", "_feature", "_y", "_x")):
         safe += "_"
     features = np.array(signal.features, h5py.string_dtype())

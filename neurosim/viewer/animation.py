@@ -108,7 +108,11 @@ class _Stage:
             if present
         ]
         if keys:
-            place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
+            place: dict[str, Any] = {
+                "loc": "lower center",
+                "bbox_to_anchor": (0.5, 1),
+                "frameon": False,
+            }
             self._image.legend(handles=keys, ncols=3, fontsize=8, handlelength=1, **place)
 
     def _chosen_panels(self) -> list[panels.Panel]:

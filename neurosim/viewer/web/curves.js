@@ -55,7 +55,8 @@ export class ContestPanel {
   #describe(contest) {
     if (!contest) {
       setText(this.heading, "Competition");
-      setText(this.caption, "");
+      const any = this.run.competitions.length || this.run.thinned;
+      setText(this.caption, any ? "None to show at this step." : "No competition was recorded.");
       return this.key.replaceChildren();
     }
     const { label, signal, feature, rule, outcome, steps, winners, competitors, won, lost } =
@@ -91,13 +92,7 @@ export class ContestPanel {
     this.described = contest;
     const elapsed = contest && Math.min(run.step - contest.start_step, Math.max(contest.steps, 1));
     if (!plot.begin(contest, elapsed)) return;
-    if (!contest) {
-      return plot.say(
-        run.competitions.length
-          ? "No competition to show at this step."
-          : "No competition was recorded.",
-      );
-    }
+    if (!contest) return;
     const { start_step: start, best, theta, samples } = contest;
     plot.place([start, 1.06 * best || 1, start + Math.max(contest.steps, 1), 0], MARGINS);
     if (theta) {
