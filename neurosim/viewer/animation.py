@@ -66,6 +66,7 @@ class _Stage:
         self._recording, self._zones = recording, panels.zones(recording)
         self._ends = [each.end_step for each in recording.fixations]
         self._pyramids = panels.pyramids(recording)
+        self._of_pyramids = panels.PYRAMID in panels.groups(recording)
         self._stages, self._contests = (
             recording.table("steps").stage,
             recording.table("competitions"),
@@ -118,7 +119,7 @@ class _Stage:
     def _chosen_panels(self) -> list[panels.Panel]:
         group = next(iter(panels.groups(self._recording).values()), [])
         maps = [p for p in group if self._recording.stored(p.signal).shape[1:] != (1, 1)]
-        if panels.has_pyramids(self._recording):
+        if self._of_pyramids:
             return [maps[i] for i in evenly(np.arange(len(maps)), MOST_MAPS)]
         return maps[:MOST_MAPS]
 
@@ -182,9 +183,7 @@ class _Stage:
         values, feature = signal.at(step), panel.feature
         if feature is None:
             strongest = int(values.max(axis=(1, 2)).argmax())
-            feature = (
-                pyramid if panel.signal in (*self._zones, *self._recording.layers) else strongest
-            )
+            feature = pyramid if self._of_pyramids else strongest
         shown.set_data(values[feature])
         name = f", {signal.features[feature]}" if len(values) > 1 else ""
         shown.axes.title.set_text(panel.signal + name)

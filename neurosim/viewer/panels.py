@@ -9,6 +9,7 @@ from neurosim.fixations import TuningFixation
 from neurosim.recording.reader import Recording
 from neurosim.viewer.tuning import winning_pyramid
 
+PYRAMID = "Pyramid"
 _SELECTION = ("saliency", "master", "scale_gate", "regions", "suppression", "gate")
 _MOST_APART = 2  # A signal with more features than this gets one panel and a menu.
 
@@ -48,7 +49,7 @@ def groups(recording: Recording) -> dict[str, list[Panel]]:
     if has_pyramids(recording):
         # A zone is drawn over its layer, or alone if the layer was not recorded.
         drawn = (name if name in layers else zoned.get(name) for name in recording.layers[::-1])
-        found = {"Pyramid": [Panel(name) for name in drawn if name]}
+        found = {PYRAMID: [Panel(name) for name in drawn if name]}
     else:
         selection = [name for name in _SELECTION if recording.model and name in recording.signals]
         found = {

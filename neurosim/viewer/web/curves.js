@@ -46,7 +46,7 @@ export class ContestPanel {
     for (let i = countUpTo(competitions, step - 1, (each) => each.start_step) - 1; i >= 0; i--) {
       const contest = competitions[i];
       if (!hasPyramids || contest.feature < 0 || contest.feature === pyramid) {
-        return thinned && contest.fixation < this.run.fixation ? null : contest;
+        return thinned && contest.fixation + 1 < this.run.fixation ? null : contest;
       }
     }
     return null;

@@ -141,10 +141,11 @@ export class Timeline {
     const { plot, runs } = this;
     const [, top, width, height] = plot.box;
     plot.text("fixation", 8, 7, "left");
+    const last = this.marks.length - 3;
     let taken = 34;
-    this.marks.slice(1, -1).forEach((mark, index) => {
-      const x = plot.x(mark);
-      if (x - taken < 26) return;
+    ticks(0, last, width / 45, 1).forEach((index) => {
+      const x = plot.x(this.marks[index + 1]);
+      if (x - taken < 14 + 6 * String(index).length) return;
       taken = x;
       plot.line(
         [
