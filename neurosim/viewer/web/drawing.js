@@ -49,6 +49,7 @@ export function ticks(low, high, count, least = 0) {
 export class Plot {
   constructor(canvas = element("canvas")) {
     this.canvas = canvas;
+    this.rasters = new Map();
     this.context = canvas.getContext("2d");
     this.node = canvas.parentNode ?? element("div", "plot", canvas);
     new ResizeObserver(([{ contentRect }]) => {
@@ -62,8 +63,9 @@ export class Plot {
   begin(...state) {
     if (!this.width || this.shown?.every((part, i) => part === state[i])) return false;
     this.shown = state;
-    this.canvas.width = Math.round(this.width * devicePixelRatio);
-    this.canvas.height = Math.round(this.height * devicePixelRatio);
+    const [width, height] = [this.width, this.height].map((n) => Math.round(n * devicePixelRatio));
+    if (width === this.canvas.width && height === this.canvas.height) this.context.reset();
+    else Object.assign(this.canvas, { width, height });
     this.context.scale(devicePixelRatio, devicePixelRatio);
     this.context.font = "10.5px system-ui, sans-serif";
     this.context.textBaseline = "middle";
@@ -197,15 +199,21 @@ export class Plot {
     this.context.restore();
   }
 
-  /** Draw a picture whose pixels `fill` writes as packed RGBA. */
-  raster(width, height, rectangle, fill) {
-    const picture = new ImageData(width, height);
-    fill(new Uint32Array(picture.data.buffer));
-    this.scratch ??= element("canvas");
-    Object.assign(this.scratch, { width, height });
-    this.scratch.getContext("2d").putImageData(picture, 0, 0);
+  /** Draw a picture of a source, whose pixels `fill` writes as packed RGBA for each new version. */
+  raster(source, version, rectangle, fill) {
+    const { width, height } = source;
+    if (!this.rasters.has(source)) {
+      const context = Object.assign(element("canvas"), { width, height }).getContext("2d");
+      this.rasters.set(source, { context, picture: new ImageData(width, height) });
+    }
+    const kept = this.rasters.get(source);
+    if (kept.version !== version) {
+      fill(new Uint32Array(kept.picture.data.buffer));
+      kept.context.putImageData(kept.picture, 0, 0);
+      kept.version = version;
+    }
     this.context.imageSmoothingEnabled = rectangle[2] * devicePixelRatio < 1.5 * width;
-    this.context.drawImage(this.scratch, ...rectangle);
+    this.context.drawImage(kept.context.canvas, ...rectangle);
   }
 
   /** Outline the places of a signal where `levels` reaches `least`. */

@@ -16,16 +16,6 @@ const MOST_IN_PATH = 20;
 const INHIBITED = "#5d3a9b";
 const INHIBITED_BGR = 0x9b3a5d;
 
-/** The largest level at each place, over all the features. */
-function flattened(signal) {
-  const { levels, area } = signal;
-  const most = levels.slice(0, area);
-  for (let start = area; start < levels.length; start += area) {
-    for (let i = 0; i < area; i++) if (levels[start + i] > most[i]) most[i] = levels[start + i];
-  }
-  return most;
-}
-
 export class ImagePanel {
   constructor(run) {
     this.run = run;
@@ -65,7 +55,7 @@ export class ImagePanel {
     if (!stimulus) return plot.say("This recording has no stimulus.");
     const [height, width] = run.imageShape;
     plot.place([-0.5, -0.5, width - 0.5, height - 0.5], [40, 6, 10, 29], true);
-    plot.raster(stimulus.width, stimulus.height, plot.box, (pixels) => {
+    plot.raster(stimulus, stimulus.applied, plot.box, (pixels) => {
       const [red, green, blue] = [0, 1, 2].map((plane) => stimulus.plane(plane % stimulus.depth));
       for (let i = 0; i < pixels.length; i++) {
         pixels[i] = red[i] | (green[i] << 8) | (blue[i] << 16) | (255 << 24);
@@ -84,9 +74,9 @@ export class ImagePanel {
   }
 
   #veil(signal) {
-    const levels = flattened(signal);
+    const levels = signal.flattened();
     const opacity = (165 * signal.quantum) / (signal.high || 1);
-    this.plot.raster(signal.width, signal.height, this.plot.rectangle(signal.extent), (pixels) => {
+    this.plot.raster(signal, signal.applied, this.plot.rectangle(signal.extent), (pixels) => {
       for (let i = 0; i < pixels.length; i++)
         pixels[i] = INHIBITED_BGR | ((levels[i] * opacity) << 24);
     });
@@ -95,9 +85,9 @@ export class ImagePanel {
   /** Draw the lowest layer that the beam has reached, or the open gate. */
   #beam() {
     const { plot, gate } = this;
-    if (gate && !gate.stale) plot.outline(gate, flattened(gate), 1, PASS, 2);
+    if (gate && !gate.stale) plot.outline(gate, gate.flattened(), 1, PASS, 2);
     for (const zone of this.zones.toReversed()) {
-      const levels = flattened(zone);
+      const levels = zone.flattened();
       if (!zone.stale && levels.some(Boolean)) return plot.zones(zone, levels);
     }
   }

@@ -14,6 +14,7 @@ import {
 } from "neurosim/drawing.js";
 
 const MOST_IN_A_ROW = 5;
+const COLOUR_BAR = { width: 1, height: 256 };
 
 function menu(label, automatic, names, changed) {
   const select = element("select", "", new Option(automatic, -1));
@@ -87,7 +88,7 @@ export class MapPanel {
     const low = signed ? -high : 0;
     const palette = run.palettes[signed ? "diverging" : "sequential"];
     plot.place(signal.extent, [40, 5, 40, 28], true);
-    plot.raster(width, height, plot.box, (pixels) => {
+    plot.raster(signal, `${signal.applied} ${feature} ${high}`, plot.box, (pixels) => {
       const [gain, offset] = [(255 * quantum) / (high - low), 0.5 - (255 * low) / (high - low)];
       for (let i = 0; i < area; i++) {
         pixels[i] = palette[Math.max(0, Math.min(255, levels[i] * gain + offset)) | 0];
@@ -103,7 +104,9 @@ export class MapPanel {
       plot.mark([left + x * dx, top + y * dy, dx, dy], UNIT);
     }
     const bar = left + wide + 5;
-    plot.raster(1, 256, [bar, top, 7, tall], (pixels) => pixels.set(palette.toReversed()));
+    plot.raster(COLOUR_BAR, signed, [bar, top, 7, tall], (pixels) =>
+      pixels.set(palette.toReversed()),
+    );
     plot.text(brief(Number(high.toPrecision(high < 10 ? 2 : 3))), bar + 10, top + 4, "left");
     plot.text(brief(Number(low.toPrecision(2))), bar + 10, top + tall - 4, "left");
     if (tall > 90)

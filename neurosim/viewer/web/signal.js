@@ -4,7 +4,7 @@ export async function inflate(text) {
   const characters = atob(text);
   const bytes = new Uint8Array(characters.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
@@ -72,6 +72,19 @@ export class Signal {
 
   plane(feature) {
     return this.levels.subarray(feature * this.area, (feature + 1) * this.area);
+  }
+
+  /** The largest level at each place, over all the features. */
+  flattened() {
+    const { levels, area, applied } = this;
+    if (this.flat?.applied !== applied) {
+      const most = levels.slice(0, area);
+      for (let start = area; start < levels.length; start += area) {
+        for (let i = 0; i < area; i++) if (levels[start + i] > most[i]) most[i] = levels[start + i];
+      }
+      this.flat = { applied, most };
+    }
+    return this.flat.most;
   }
 
   /** The index of the largest level. */
