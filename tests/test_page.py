@@ -275,6 +275,7 @@ def test_different_models_and_images_sit_side_by_side(show, record):
         (SelectiveTuning(), {"script": lambda sim: None}, "incomplete"),
         (SelectiveTuning(fixations=2), {"record": "competitions"}, "No signal was recorded"),
         (SelectiveTuning(fixations=2), {"record": "zone*"}, "No competition was recorded"),
+        (SelectiveTuning.preset("pop-out", fixations=2, layers=(40, 9), thickness=(3, 1)), {}, "9×9"),
         (SingularPlural(), {"image": SHAPES, "record": "ply3"}, "ply3"),
     ],
 )

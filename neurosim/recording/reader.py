@@ -152,7 +152,7 @@ class Recording:
 
     def stimulus(self, step: int = 0) -> Floats:
         """Give the latest image presented at or before a step, as (y, x) or (y, x, 3)."""
-        frames = self._columns("frames")
+        frames = self._frames
         frame = np.searchsorted(frames["step"], self._step(step), "right") - 1
         if frame < 0:
             raise InputError(f"{self.path} holds no stimulus")
@@ -268,6 +268,10 @@ class Recording:
     def _activities(self) -> tuple[h5py.Dataset, h5py.Dataset]:
         group = self._file["competitions"]
         return group["competitors/activity"], group["values/value"]
+
+    @cached_property
+    def _frames(self) -> dict[str, Array]:
+        return self._columns("frames")
 
     @cached_property
     def _changes(self) -> dict[str, Array]:
