@@ -13,6 +13,7 @@ import neurosim
 from experiments.browser import LAPTOP, chromium, chromium_path, drawn
 from neurosim import SelectiveTuning, SingularPlural, stimuli
 from neurosim.engine import Network
+from neurosim.stimuli.frames import Frames
 
 MARKUP = "<img src=x onerror=alert(1)>&amp;$data^$"
 SCENE = stimuli.square_and_hexagon()
@@ -275,7 +276,11 @@ def test_different_models_and_images_sit_side_by_side(show, record):
         (SelectiveTuning(), {"script": lambda sim: None}, "incomplete"),
         (SelectiveTuning(fixations=2), {"record": "competitions"}, "No signal was recorded"),
         (SelectiveTuning(fixations=2), {"record": "zone*"}, "No competition was recorded"),
-        (SelectiveTuning.preset("pop-out", fixations=2, layers=(40, 9), thickness=(3, 1)), {}, "9×9"),
+        (
+            SelectiveTuning.preset("pop-out", fixations=2, layers=(40, 9), thickness=(3, 1)),
+            {},
+            "9×9",
+        ),
         (SingularPlural(), {"image": SHAPES, "record": "ply3"}, "ply3"),
     ],
 )
@@ -310,6 +315,17 @@ def test_a_page_that_would_be_too_large_is_thinned_and_says_so(show, record, tmp
         lags.append(step - check_unit(page, recording, step)[1])
         assert ("as at" in page.inner_text("[data-signal=layer0]")) == (lags[-1] > 0)
     assert min(lags) == 0 < max(lags)
+
+
+def test_a_moving_stimulus_shows_each_frame_from_its_onset(show, record):
+    colours = np.array([(1, 0, 0), (0, 0, 0), (0, 0.4, 1)], np.float32)
+    frames = np.broadcast_to(colours[:, None, None], (3, 20, 20, 3))
+    page = show(record(SelectiveTuning(), Frames(frames, frame_steps=6)))
+    for step in (12, 0, 6, 5, 11):
+        scrub(page, step)
+        picture = Image.open(io.BytesIO(page.locator(".image canvas").screenshot())).convert("RGB")
+        middle = picture.getpixel((picture.width // 2, picture.height // 2))
+        np.testing.assert_allclose(middle, 255 * colours[step // 6], atol=1)
 
 
 def test_names_stay_text(show, tmp_path):

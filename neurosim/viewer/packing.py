@@ -20,6 +20,8 @@ LEAST_LEVELS = 500
 # These bound, for each signal, the time to write a page and the memory to open one.
 MOST_SCANNED, MOST_FRAMES, MOST_VALUES = 600_000_000, 10_000, 16_000_000
 FEWEST_FRAMES = 4
+# A coarse map that is current says more than a fine one that is long out of date.
+USEFUL_FRAMES, USEFUL_SIDE = 40, 48
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,6 @@ class Source:
     shape: tuple[int, ...]
     steps: Ints
     replay: Callable[[Ints], Iterator[Floats]]
-    quantum: float | None = None
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def pack_all(sources: Sequence[Source], moments: Ints, budget: float) -> list[Pa
 
 
 def _fit(source: Source, moments: Ints, limit: float, larger: Packed | None = None) -> Packed:
-    """Leave out steps, and then rows and columns, until a signal fits."""
+    """Leave out steps, and rows and columns, until a signal fits."""
     longest = max(source.shape[1:])
     stride = ceil(longest / LONGEST_SIDE)
     affordable = max(MOST_SCANNED // int(np.prod(source.shape)), FEWEST_FRAMES)
@@ -81,25 +82,32 @@ def _fit(source: Source, moments: Ints, limit: float, larger: Packed | None = No
     if larger:
         count, stride, share = larger.frames, larger.stride, limit / larger.size
     while True:
-        if share < 1 and count > FEWEST_FRAMES:
-            count = max(int(0.9 * share * count), FEWEST_FRAMES)
+        fewest = USEFUL_FRAMES if longest / (stride + 1) >= USEFUL_SIDE else FEWEST_FRAMES
+        if share < 1 and count > fewest:
+            count = max(int(0.9 * share * count), fewest)
         elif share < 1:
             stride += ceil(stride / 4)
         least = count <= FEWEST_FRAMES and stride >= longest
-        kept = _kept(source.steps, moments, count)
+        kept = kept_changes(source.steps, moments, count)
         result = _pack(source, kept, stride, np.inf if least else limit)
         if isinstance(result, Packed):
             return result
         share = result
 
 
-def _kept(steps: Ints, moments: Ints, count: int) -> Ints:
+def kept_changes(steps: Ints, moments: Ints, count: int) -> Ints:
     """Choose changes by their index: the first, those in force at the moments, and then others."""
     if count >= steps.size:
         return np.arange(steps.size)
     wanted = evenly(np.union1d([0], (np.searchsorted(steps, moments, "right") - 1).clip(0)), count)
     others = np.setdiff1d(np.arange(steps.size), wanted)
     return np.union1d(wanted, evenly(others, count - wanted.size))
+
+
+def lifetimes(steps: Ints, kept: Ints) -> dict[str, list[int]]:
+    """Give each kept change's step, and when the state at rest and then each goes out of date."""
+    until = np.append(steps, 2**53)[np.append(0, kept + 1)]
+    return {"steps": steps[kept].tolist(), "until": until.tolist()}
 
 
 def _quantum(peak: float) -> float:
@@ -122,7 +130,7 @@ def _pack(source: Source, kept: Ints, stride: int, limit: float) -> Packed | flo
         )
 
     extremes = np.array([(0, 0), *((frame.min(), frame.max()) for frame in frames())], float)
-    quantum = source.quantum or _quantum(float(np.abs(extremes).max()))
+    quantum = _quantum(float(np.abs(extremes).max()))
     streams, chunks = [zlib.compressobj() for _ in range(3)], [bytearray() for _ in range(3)]
     counts, values = [], 0
     for starts, lengths, deltas in _differences(frames(), quantum):
@@ -142,9 +150,7 @@ def _pack(source: Source, kept: Ints, stride: int, limit: float) -> Packed | flo
         "quantum": quantum,
         "low": extremes.min(),
         "high": extremes.max(),
-        "steps": steps.tolist(),
-        # The step at which each kept frame goes out of date; the first is for the blank before any.
-        "until": np.append(source.steps, 2**53)[np.append(0, kept + 1)].tolist(),
+        **lifetimes(source.steps, kept),
         "counts": counts,
         "streams": texts,
     }

@@ -8,15 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from neurosim.arrays import Floats, Ints
 from neurosim.parameters import as_setting
 from neurosim.recording.reader import Recording
 from neurosim.recording.summary import ending
-from neurosim.stimuli.images import fitted, resize
 from neurosim.viewer import panels
+from neurosim.viewer.film import film
 from neurosim.viewer.packing import Packed, Source, deflated, evenly, pack_all
 
-STIMULUS_SIDE = 512
 MOST_WINNERS, MOST_LOSERS, MOST_SAMPLES, MOST_COMPETITIONS = 12, 20, 100, 20_000
 CURVE_LEVELS = 1000
 MOST_STAGES, MOST_EVENTS = 50_000, 2000
@@ -55,18 +53,18 @@ def describe(recording: Recording, budget: float) -> dict[str, Any]:
     }
     stored = [recording.stored(name) for name in recording.signals]
     sources = [Source(each.shape, np.unique(each.change_steps), each.replay) for each in stored]
-    if recording.count("frames"):
-        sources.append(_stimulus(recording, notes))
+    moments = np.array([each.end_step for each in recording.fixations] + [recording.steps])
+    run["stimulus"] = (
+        film(recording, moments, budget / 4, notes) if recording.count("frames") else None
+    )
     axes = sum(5 * sum(source.shape) for source in sources)
     run["thinned"] = len(run["competitions"]) < recording.count("competitions")
     # Every fixation is kept, so a run with very many may overrun the budget.
     budget = max(budget - len(deflated(json.dumps(run).encode())) - axes, budget / 4)
-    moments = np.array([each.end_step for each in recording.fixations] + [recording.steps])
     packed = pack_all(sources, moments, budget)
-    for name, source, pack in zip([*recording.signals, "Stimulus"], sources, packed, strict=False):
-        notes += _reductions(name, source, pack)
     run["signals"] = []
-    for signal, source, pack in zip(stored, sources, packed, strict=False):
+    for signal, source, pack in zip(stored, sources, packed, strict=True):
+        notes += _reductions(signal.name, source, pack)
         axes_of = {
             axis: {
                 "centre": centres[:: pack.stride].round(3).tolist(),
@@ -76,7 +74,6 @@ def describe(recording: Recording, budget: float) -> dict[str, Any]:
         }
         named = {"name": signal.name, "features": signal.features}
         run["signals"].append(named | axes_of | _shaped(source, pack))
-    run["stimulus"] = _shaped(sources[-1], packed[-1]) if recording.count("frames") else None
     return run | {"notes": notes}
 
 
@@ -91,22 +88,6 @@ def _reductions(name: str, source: Source, pack: Packed) -> Iterator[str]:
         yield f"{name}: {pack.frames:,} of its {source.steps.size:,} changes are kept."
     if pack.stride > 1:
         yield f"{name}: one row and column in every {pack.stride} is kept."
-
-
-def _stimulus(recording: Recording, notes: list[str]) -> Source:
-    frames, scale = recording.table("frames"), panels.screen_range(recording)
-    height, width = recording.image_shape
-    shape = fitted((height, width), min(max(height, width), STIMULUS_SIDE))
-    if shape != (height, width):
-        notes.append(f"Stimulus: shrunk from {width}×{height} to {shape[1]}×{shape[0]}.")
-    planes = int(frames.planes.max())
-
-    def replay(steps: Ints) -> Iterator[Floats]:
-        for step in steps:
-            image = panels.on_screen(resize(recording.stimulus(step), shape), *scale)
-            yield 255 * np.moveaxis(image, 2, 0)[:planes]
-
-    return Source((planes, *shape), np.unique(frames.step), replay, quantum=1)
 
 
 def _stages(recording: Recording, notes: list[str]) -> list[tuple[int, str]]:

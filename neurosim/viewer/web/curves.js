@@ -171,6 +171,6 @@ export class UnitPanel {
     });
     plot.stroke(path, UNIT, 1.8);
     cursor(plot, run.step);
-    plot.dot(plot.x(run.step), plot.y(value), 3, INK);
+    if (!signal.stale) plot.dot(plot.x(run.step), plot.y(value), 3, INK);
   }
 }

@@ -212,8 +212,13 @@ export class Plot {
       kept.context.putImageData(kept.picture, 0, 0);
       kept.version = version;
     }
-    this.context.imageSmoothingEnabled = rectangle[2] * devicePixelRatio < 1.5 * width;
-    this.context.drawImage(kept.context.canvas, ...rectangle);
+    this.picture(kept.context.canvas, rectangle);
+  }
+
+  /** Draw an image, with sharp pixels if they are large enough to see. */
+  picture(image, rectangle) {
+    this.context.imageSmoothingEnabled = rectangle[2] * devicePixelRatio < 1.5 * image.width;
+    this.context.drawImage(image, ...rectangle);
   }
 
   /** Outline the places of a signal where `levels` reaches `least`. */

@@ -50,17 +50,12 @@ export class ImagePanel {
     setText(this.warning, old.length ? "partly out of date" : "");
     const field = run.receptiveField();
     const versions = overlays.map(({ applied, stale }) => (stale ? -applied : applied));
-    const state = [stimulus?.applied, run.completed, run.fixation, String(field), ...versions];
+    const state = [stimulus?.picture, run.completed, run.fixation, String(field), ...versions];
     if (!plot.begin(...state)) return;
     if (!stimulus) return plot.say("This recording has no stimulus.");
     const [height, width] = run.imageShape;
     plot.place([-0.5, -0.5, width - 0.5, height - 0.5], [40, 6, 10, 29], true);
-    plot.raster(stimulus, stimulus.applied, plot.box, (pixels) => {
-      const [red, green, blue] = [0, 1, 2].map((plane) => stimulus.plane(plane % stimulus.depth));
-      for (let i = 0; i < pixels.length; i++) {
-        pixels[i] = red[i] | (green[i] << 8) | (blue[i] << 16) | (255 << 24);
-      }
-    });
+    plot.picture(stimulus.picture, plot.box);
     plot.axes("x (px)", "y (px)", 1);
     plot.clipped(() => {
       for (const veil of this.veils) this.#veil(veil);

@@ -4,12 +4,12 @@ import { ContestPanel, UnitPanel } from "neurosim/curves.js";
 import { element, setText } from "neurosim/drawing.js";
 import { ImagePanel } from "neurosim/image.js";
 import { MapPanel, Maps } from "neurosim/maps.js";
-import { countUpTo, Signal } from "neurosim/signal.js";
+import { countUpTo, Film, Signal } from "neurosim/signal.js";
 
 export class Run {
   static async unpack(data, page) {
     const signals = await Promise.all(data.signals.map(Signal.unpack));
-    const stimulus = data.stimulus && (await Signal.unpack(data.stimulus));
+    const stimulus = data.stimulus && (await Film.unpack(data.stimulus));
     const named = new Map(signals.map((signal) => [signal.name, signal]));
     return new Run({ ...data, ...page, signals: named, stimulus });
   }

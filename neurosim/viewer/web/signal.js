@@ -121,3 +121,22 @@ export class Signal {
     return [left, top, right, bottom];
   }
 }
+
+/** The stimulus, as `film.py` stores it. */
+export class Film {
+  static async unpack({ pictures, steps, until }) {
+    const decoded = pictures.map(async (src) => {
+      const image = new Image();
+      await new Promise((onload, onerror) => Object.assign(image, { onload, onerror, src }));
+      return createImageBitmap(image);
+    });
+    return Object.assign(new Film(), { pictures: await Promise.all(decoded), steps, until });
+  }
+
+  seek(step) {
+    const shown = countUpTo(this.steps, step);
+    this.picture = this.pictures[shown - 1];
+    this.stale = step >= this.until[shown];
+    return this;
+  }
+}
