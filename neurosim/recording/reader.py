@@ -7,7 +7,8 @@ import html
 import json
 import math
 import os
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -63,12 +64,23 @@ class Recording:
         self.path = Path(path)
         self._file = _open_file(self.path)
         try:
-            self._read_header()
-        except BaseException as error:
+            with self._reading():
+                self._read_header()
+        except BaseException:
             self._file.close()
-            if isinstance(error, OSError | KeyError | RuntimeError | json.JSONDecodeError):
-                raise InputError(f"{path} is damaged, so run it again: {error}") from None
             raise
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """Explain whatever goes wrong while the file is read."""
+        if not self._file:
+            raise InputError(f"{self.path} is closed; read it inside the `with` block")
+        try:
+            yield
+        except InputError:
+            raise
+        except (OSError, KeyError, RuntimeError, ValueError) as error:
+            raise InputError(f"{self.path} is damaged, so run it again: {error}") from None
 
     def _read_header(self) -> None:
         attrs = self._file.attrs
@@ -157,7 +169,8 @@ class Recording:
         if frame < 0:
             raise InputError(f"{self.path} holds no stimulus")
         first, count = frames["first_plane"][frame], frames["planes"][frame]
-        planes: Floats = self._file[PLANES]["image"][first : first + count]
+        with self._reading():
+            planes: Floats = self._file[PLANES]["image"][first : first + count]
         return planes[0] if count == 1 else np.moveaxis(planes, 0, 2)
 
     def stored(self, layer: int | str) -> Signal:
@@ -171,7 +184,8 @@ class Recording:
                 f"{self.path} has no signal {layer!r}; it has {', '.join(self.signals) or 'none'}"
             )
         if layer not in self._signals:
-            self._signals[layer] = Signal(self._file, layer, self._changes)
+            with self._reading():
+                self._signals[layer] = Signal(self._file, layer, self._changes)
         return self._signals[layer]
 
     def signal(self, layer: int | str, fixation: int | None = None) -> xr.DataArray:
@@ -296,16 +310,17 @@ class Recording:
         return int(step)
 
     def _columns(self, table: str, start: int = 0, stop: int | None = None) -> dict[str, Array]:
-        if not self._file:
-            raise InputError(f"{self.path} is closed; read it inside the `with` block")
         rows, columns = slice(start, self._rows[table] if stop is None else stop), {}
-        for name, dataset in self._file[table].items():
-            if name != "row":
-                values = dataset[rows]
-                if values.dtype.kind == "S":
-                    kinds, which = np.unique(values, return_inverse=True)
-                    values = np.array([kind.decode(errors="ignore") for kind in kinds], str)[which]
-                columns[name] = values
+        with self._reading():
+            for name, dataset in self._file[table].items():
+                if name != "row":
+                    values = dataset[rows]
+                    if values.dtype.kind == "S":
+                        kinds, which = np.unique(values, return_inverse=True)
+                        values = np.array([kind.decode(errors="ignore") for kind in kinds], str)[
+                            which
+                        ]
+                    columns[name] = values
         return columns
 
 
