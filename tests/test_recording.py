@@ -9,6 +9,7 @@ import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
+from skimage import data
 
 import neurosim
 from neurosim import InputError, SelectiveTuning, Simulation, wta
@@ -17,19 +18,22 @@ from neurosim.recording import recorder
 from tests.selective_tuning.oracles import decay_history
 
 
-@pytest.fixture(scope="module")
-def eventful(tmp_path_factory):
+@pytest.fixture(scope="module", params=[{}, {"recovery": 30, "onset_gain": 2, "centre_prior": 1}])
+def eventful(tmp_path_factory, request):
     """A run with every kind of change, and the live state of each of its steps."""
     rng, path = np.random.default_rng(0), tmp_path_factory.mktemp("run") / "run.h5"
-    model = SelectiveTuning(recovery=30, inhibition_width=90, noise=0.1, orientations=(0, 60, 135))
+    model = SelectiveTuning(
+        inhibition_width=90, noise=0.1, orientations=(0, 60, 135), **request.param
+    )
     images = rng.random((30, 41), np.float32), rng.random((30, 41, 3), np.float32)
     with Simulation(model, images[0], path, seed=2**63 + 5) as sim:
         script = {
-            9: lambda: sim.unit(1, 0, 3, 4).clamp(0.7),
+            9: lambda: sim.unit("inhibition", 0, 3, 4).clamp(0.7),
             40: lambda: sim.present(images[1]),
             60: lambda: sim.cue(10, 12, 6),
             80: lambda: sim.ply(0).lesion(np.s_[:, :9]),
             99: lambda: sim.ply(0).release(),
+            150: lambda: sim.unit(2, 1, 3, 4).clamp(0.1),
         }
         live = {name: [] for name in sim.network.plies}
         while True:
@@ -57,15 +61,15 @@ def test_any_step_read_back_equals_the_live_state(eventful):
 
 
 @given(st.data())
-def test_any_slice_of_a_signal_equals_that_slice_of_the_live_state(eventful, data):
+def test_any_slice_of_a_signal_equals_that_slice_of_the_live_state(eventful, choices):
     recording, _, live, _ = eventful
-    name = data.draw(st.sampled_from(list(live)))
+    name = choices.draw(st.sampled_from(list(live)))
     lazy = recording.signal(name)
     key = {}
     for dim, size in lazy.sizes.items():
         index = st.integers(0, size - 1)
         forward = st.slices(size).filter(lambda part: len(range(size)[part]))  # noqa: B023
-        key[dim] = data.draw(index | forward | st.lists(index, min_size=1, max_size=4))
+        key[dim] = choices.draw(index | forward | st.lists(index, min_size=1, max_size=4))
     expected = xr.DataArray(live[name], dims=lazy.dims).isel(key)
     np.testing.assert_array_equal(lazy.isel(key), expected)
 
@@ -83,8 +87,8 @@ def test_the_file_holds_the_run_and_its_provenance(eventful):
     np.testing.assert_array_equal(recording.stimulus(39), images[0])
     np.testing.assert_array_equal(recording.stimulus(40), images[1])
     events = recording.table("events").query("kind != 'restart'")
-    assert events.kind.tolist() == ["clamp", "stimulus", "cue", "lesion", "release"]
-    assert events.step.tolist() == [9, 40, 60, 80, 99]
+    assert events.kind.tolist() == ["clamp", "stimulus", "cue", "lesion", "release", "clamp"]
+    assert events.step.tolist() == [9, 40, 60, 80, 99, 150]
     assert recording.table("steps").index.tolist() == list(range(run.steps + 1))
 
 
@@ -151,8 +155,20 @@ def test_the_file_is_far_smaller_than_a_frame_a_step(tmp_path):
     assert run.path.stat().st_size < dense / 20
 
 
+def test_a_film_with_fading_is_far_smaller_too_and_exact(tmp_path):
+    film = [data.camera()[shift : shift + 400 : 4, ::4] for shift in range(0, 100, 25)]
+    with Simulation(SelectiveTuning(), neurosim.Frames(film), tmp_path / "run.h5") as sim:
+        probes = [sim.probe(sim.ply(layer), keep=1000) for layer in range(3)]
+        run = sim.run()
+    with neurosim.open(run.path) as recording:
+        for layer, probe in enumerate(probes):
+            np.testing.assert_array_equal(recording.signal(layer), probe.values)
+    assert run.path.stat().st_size < sum(probe.values.nbytes for probe in probes) / 20
+
+
 def test_memory_does_not_grow_with_the_recording(texture, tmp_path):
     sim = Simulation(SelectiveTuning(recovery=20, fixations=None), texture, tmp_path / "run.h5")
+    sim.ply(0).release()  # A ply that has been held is stored in full, which makes a large file.
     sim.step(100)
     tracemalloc.start()
     sim.step(2500)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from math import ceil, prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,17 @@ from neurosim.jit import kernel
 
 
 class Connection(ABC):
-    """The input to a ply."""
+    """The input to a ply.
+
+    Attributes
+    ----------
+    rule, constants
+        If a recording's reader can repeat this connection's arithmetic: its description, and any
+        array that it last used. `docs/recording.md` lists the rules.
+    """
+
+    rule: dict[str, Any] | None = None
+    constants: Floats | None = None
 
     def __init__(self, *sources: Ply) -> None:
         self.sources = sources
@@ -136,6 +146,8 @@ class Pool(Connection):
         self.rows = Windows.spread(source.shape[1], target.shape[1], self.window)
         self.columns = Windows.spread(source.shape[2], target.shape[2], self.window)
         target.y, target.x = self.rows.axis(source.y), self.columns.axis(source.x)
+        windows = [(each.starts.tolist(), each.size) for each in (self.rows, self.columns)]
+        self.rule = {"kind": "mean", "windows": windows}
         # For each boundary between source columns: how many windows end, and start, before it.
         edges = np.arange(source.shape[2] + 1)
         self._ended = np.searchsorted(self.columns.starts + self.columns.size, edges, "right")

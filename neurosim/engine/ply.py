@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from neurosim.engine.connections import Connection
     from neurosim.engine.network import Network
 
-_NONE_HELD = np.empty((0, 0, 0), np.float32)
+NONE_HELD = np.empty((0, 0, 0), np.float32)
+GONE = np.float32(1e-3)
 _LARGEST = 1e30  # Leaves float32 room for gains and sums.
 
 
@@ -73,6 +75,7 @@ class Ply:
         self.shape = int(shape[0]), int(shape[1]), int(shape[2])
         self.y, self.x = (Axis.over(size, size) for size in self.shape[1:])
         self.connection: Connection | None = None
+        self.fading: float | None = None
         self.targets: list[Ply] = []
         self.drive = np.zeros(self.shape, np.float32)
         self._activation = np.zeros(self.shape, np.float32)
@@ -84,7 +87,7 @@ class Ply:
         self.fresh, self.changed = spans.nothing(self.shape), spans.nothing(self.shape)
         self.changed_at = self.disturbed_at = -1
         self._unchanged = spans.nothing(self.shape)
-        self._held = _NONE_HELD
+        self._held = NONE_HELD
         self._due = self._abrupt = self._stale = False
         self._alarm: simpy.Event | None = None
         self._watch: simpy.Event | None = None
@@ -92,6 +95,11 @@ class Ply:
 
     def __repr__(self) -> str:
         return f"Ply({self.name!r}, shape={self.shape})"
+
+    @property
+    def ever_held(self) -> bool:
+        """Whether any unit has been clamped or lesioned."""
+        return self._held is not NONE_HELD
 
     def connect(self, connection: Connection) -> Self:
         """Take this ply's input from a connection, from the next step on."""
@@ -134,6 +142,19 @@ class Ply:
         """Undo clamps and lesions from the next step."""
         self._hold("release", where, None)
 
+    def fade(self, time_constant: float) -> None:
+        """Let an unconnected ply's values fall as exp(−steps / time_constant), from now on.
+
+        This restarts no competition. Values below `GONE` become 0, so that the network can rest.
+        """
+        if self.connection is not None or self.fading or not time_constant > 0:
+            raise InputError(
+                f"{self.name} cannot fade: that needs a time above 0, and an unconnected ply that "
+                "is not fading yet"
+            )
+        self.fading = math.exp(-1 / time_constant)
+        self.network.process(self._fade(np.float32(self.fading)))
+
     def refresh(self, abrupt: bool) -> None:
         """Recompute every unit at the next step, since the connection itself has changed."""
         self._stale = True
@@ -165,6 +186,13 @@ class Ply:
             if spans.publish(self.drive, self._held, self.fresh, self._activation, self.changed):
                 self._announce(abrupt)
 
+    def _fade(self, factor: np.float32) -> Process:
+        while True:
+            active = self.activation.any() and self.drive.any()
+            yield self.network.env.next("evolve") if active else self.next_change()
+            spans.fade(self.drive, factor, GONE, self.fresh)
+            self.wake()
+
     def _read(self) -> None:
         if self.connection is None:
             return
@@ -191,7 +219,7 @@ class Ply:
             self._watch = None
 
     def _hold(self, kind: str, where: Any, values: ArrayLike | None) -> None:
-        if self._held is _NONE_HELD:
+        if self._held is NONE_HELD:
             self._held = np.full(self.shape, np.nan, np.float32)
         before = self._select(self._held, where).copy()
         if values is None:

@@ -52,21 +52,42 @@ def widen(spans: Spans, feature: int, y: int, start: int, stop: int) -> None:
 
 
 @kernel
+def fade(values: Floats, factor: np.float32, gone: np.float32, fresh: Spans) -> None:
+    """Multiply values by a factor, and set those that fall below `gone` to 0."""
+    for feature in range(values.shape[0]):
+        for y in range(values.shape[1]):
+            row, active = values[feature, y], 0
+            for x in range(row.size):
+                active += row[x] != 0
+                row[x] = row[x] * factor if row[x] * factor >= gone else np.float32(0)
+            if active:
+                fresh[feature, y, 0], fresh[feature, y, 1] = 0, row.size
+
+
+@kernel
 def publish(drive: Floats, held: Floats, fresh: Spans, activation: Floats, changed: Spans) -> bool:
     """Copy the fresh drive, or the held value where there is one, and note what differed."""
-    anything = False
+    anything, wanted = False, np.empty(drive.shape[2], np.float32)
     for feature in range(fresh.shape[0]):
         for y in range(fresh.shape[1]):
             start, stop = fresh[feature, y, 0], fresh[feature, y, 1]
-            first = last = 0
-            for x in range(start, stop):
-                value = drive[feature, y, x]
-                if held.size and not np.isnan(held[feature, y, x]):
-                    value = held[feature, y, x]
-                if value != activation[feature, y, x]:
-                    activation[feature, y, x] = value
-                    first, last = first if last else x, x + 1
+            changed[feature, y, 0] = changed[feature, y, 1] = 0
+            if stop == 0:
+                continue
             fresh[feature, y, 0] = fresh[feature, y, 1] = 0
-            changed[feature, y, 0], changed[feature, y, 1] = first, last
-            anything |= last > 0
+            new, old = drive[feature, y, start:stop], activation[feature, y, start:stop]
+            if held.size:
+                holds = held[feature, y, start:stop]
+                for x in range(new.size):
+                    wanted[x] = new[x] if np.isnan(holds[x]) else holds[x]
+                new = wanted[: new.size]
+            first, last = np.int32(new.size), np.int32(0)
+            for x in range(new.size):
+                differs = new[x] != old[x]
+                first = min(first, np.int32(x) if differs else np.int32(new.size))
+                last = max(last, np.int32(x + 1) if differs else np.int32(0))
+                old[x] = new[x]
+            if last:
+                changed[feature, y, 0], changed[feature, y, 1] = start + first, start + last
+                anything = True
     return anything

@@ -20,6 +20,7 @@ from neurosim.arrays import Array, Doubles, Floats, Ints, Mask
 from neurosim.errors import InputError, unknown_name
 from neurosim.files import PathLike, replacing
 from neurosim.fixations import KINDS, Fixation
+from neurosim.recording.derived import DerivedSignal
 from neurosim.recording.format import FORMAT, FORMAT_VERSION, PLANES
 from neurosim.recording.signals import Signal
 
@@ -185,7 +186,7 @@ class Recording:
             )
         if layer not in self._signals:
             with self._reading():
-                self._signals[layer] = Signal(self._file, layer, self._changes)
+                self._signals[layer] = self._signal(layer)
         return self._signals[layer]
 
     def signal(self, layer: int | str, fixation: int | None = None) -> xr.DataArray:
@@ -271,6 +272,12 @@ class Recording:
             step = updates["step"][i] - start
             history[step, leaders : leaders + count] = values[first : first + count]
         return history
+
+    def _signal(self, name: str) -> Signal:
+        rule = self._file["signals"][name].attrs.get("rule")
+        if rule is None:
+            return Signal(self._file, name, self._changes)
+        return DerivedSignal(self._file, name, self._changes, json.loads(rule), self.stored)
 
     def _competition(self, number: int) -> dict[str, Any]:
         found = np.flatnonzero(self._competitions["competition"] == number)

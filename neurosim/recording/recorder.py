@@ -118,7 +118,7 @@ class Recorder(Observer):
         self._frames.append((self._network.now, planes))
 
     def ply_changed(self, ply: Ply) -> None:
-        self._signals.add(ply, ply.changed)
+        self._signals.add(ply)
 
     def contest_started(self, contest: Contest) -> None:
         if self._competitions:
@@ -136,6 +136,7 @@ class Recorder(Observer):
         self._events.append((self._network.now, kind, detail))
 
     def step_ended(self, step: int) -> None:
+        self._signals.end_step()
         self._steps.append((step, self._network.stage, self._fixation))
         self._fixation = len(self._fixations)
         due = monotonic() - self._committed_at >= COMMIT_SECONDS

@@ -1,5 +1,6 @@
 """Logging each ply as what changed."""
 
+import json
 from collections.abc import Sequence
 
 import h5py
@@ -7,16 +8,22 @@ import numpy as np
 
 from neurosim.arrays import Array, Floats
 from neurosim.engine import Ply, spans
+from neurosim.engine.ply import GONE, NONE_HELD
 from neurosim.engine.spans import Spans
 from neurosim.jit import kernel
 from neurosim.recording.store import Store, scale, text
 
 # A whole frame is stored once this many frames' worth has changed, so reading any step is quick.
 KEYFRAME_EVERY = 8
+_SMALL = 16384  # A ply of fewer units gets keyframes no oftener than one of this many.
 
 
 class SignalLog:
-    """Holds the changes that are yet to be written."""
+    """Holds the changes that are yet to be written.
+
+    A fading ply is stored as what differs from its fading. A ply that such a ply feeds is stored
+    as its connection's rule, if it has one, until a unit of it is first clamped or lesioned.
+    """
 
     def __init__(self, plies: Sequence[Ply]) -> None:
         self._plies = plies
@@ -24,12 +31,19 @@ class SignalLog:
         self._since_keyframe = [0] * len(plies)
         self._pending: list[tuple[int, int, bool, Array, Floats]] = []
         self.pending_bytes = 0
+        self._expected = {ply: ply.activation.copy() for ply in plies if ply.fading}
+        self._derived: dict[Ply, Floats | None] = {}
         for ply in plies:
             if ply.activation.any():
-                self.add(ply, spans.everything(ply.shape))
+                self._store(ply, spans.everything(ply.shape))
+            elif ply.network.now == 0 and ply.connection and ply.connection.rule:
+                sources = ply.connection.sources
+                restless = any(source.fading or source in self._derived for source in sources)
+                if restless and all(source in self._numbers for source in sources):
+                    self._derived[ply] = None
 
     def describe(self, file: h5py.File) -> None:
-        """Add each signal's axes to the layout."""
+        """Add each signal's axes, and any rule, to the layout."""
         signals = file.create_group("signals")
         for number, ply in enumerate(self._plies):
             group = signals.create_group(ply.name)
@@ -38,14 +52,40 @@ class SignalLog:
             for name, axis in (("y", ply.y), ("x", ply.x)):
                 dataset = scale(group, name, axis.centre)
                 dataset.attrs["first_pixel"], dataset.attrs["last_pixel"] = axis.first, axis.last
+            if ply.fading:
+                group.attrs["fade"] = np.array([ply.fading, GONE], np.float32)
+            if ply in self._derived and ply.connection and ply.connection.rule:
+                sources = [source.name for source in ply.connection.sources]
+                details = {"sources": sources, "constants": len(self._plies) + number}
+                group.attrs["rule"] = json.dumps(ply.connection.rule | details)
 
-    def add(self, ply: Ply, changed: Spans) -> None:
-        """Note a ply's new values."""
-        number = self._numbers.get(ply)
-        if number is None:
+    def add(self, ply: Ply) -> None:
+        """Note that a ply has changed."""
+        if ply not in self._numbers or ply in self._derived:
             return
-        size = ply.activation.size
-        if self._since_keyframe[number] >= KEYFRAME_EVERY * size:
+        changed, expected = ply.changed, self._expected.get(ply)
+        if expected is not None:
+            changed, whole = spans.nothing(ply.shape), spans.everything(ply.shape)
+            spans.fade(expected, np.float32(ply.fading), GONE, whole)
+            spans.publish(ply.activation.copy(), NONE_HELD, whole, expected, changed)
+        self._store(ply, changed)
+
+    def end_step(self) -> None:
+        """Note the derived plies' new constants, and those that their rule no longer gives."""
+        for ply, noted in list(self._derived.items()):
+            constants = ply.connection.constants if ply.connection else None
+            if ply.ever_held:
+                del self._derived[ply]
+                self._store(ply, spans.everything(ply.shape))
+            elif constants is not None and constants is not noted:
+                self._derived[ply], whole = constants, np.array([[0, constants.size]], np.int32)
+                number = len(self._plies) + self._numbers[ply]
+                self._pending.append((ply.network.now, number, True, whole, constants.ravel()))
+                self.pending_bytes += constants.nbytes
+
+    def _store(self, ply: Ply, changed: Spans) -> None:
+        number, size = self._numbers[ply], ply.activation.size
+        if self._since_keyframe[number] >= KEYFRAME_EVERY * max(size, _SMALL):
             changed = spans.everything(ply.shape)
         runs, values = _runs(ply.activation, changed)
         keyframe = values.size == size

@@ -1,6 +1,7 @@
 """Rebuilding a signal's dense values from its changes."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import h5py
 import numpy as np
@@ -19,18 +20,21 @@ class Signal:
         The image coordinates of each row's and column's centre.
     """
 
-    def __init__(self, file: h5py.File, name: str, index: dict[str, Array]) -> None:
+    def __init__(
+        self, file: h5py.File, name: str, index: dict[str, Array], number: int | None = None
+    ) -> None:
         self._group = group = file["signals"][name]
         self.name = name
         self.features: list[str] = group["feature"].asstr()[:].tolist()
         self.y, self.x = group["y"][:], group["x"][:]
         self.shape = len(self.features), self.y.size, self.x.size
-        own = index["signal"] == group.attrs["signal"]
+        own = index["signal"] == (group.attrs["signal"] if number is None else number)
+        self._fade = group.attrs.get("fade")
         self._index = {column: values[own] for column, values in index.items()}
         self._starts, self._lengths = file["changes/runs/start"], file["changes/runs/length"]
         self._values = file["changes/values/value"]
 
-    @property
+    @cached_property
     def change_steps(self) -> Ints:
         """The steps at which any unit changed."""
         return np.asarray(self._index["step"])
@@ -63,7 +67,7 @@ class Signal:
         state = np.zeros(np.prod(self.shape) if units is None else units.size, np.float32)
         keyframes = np.flatnonzero(self._index["keyframe"])
         done = 0
-        for count in np.searchsorted(self.change_steps, steps, "right"):
+        for count in np.searchsorted(self._index["step"], steps, "right"):
             latest = np.searchsorted(keyframes, count) - 1
             for change in range(max(done, keyframes[latest]) if latest >= 0 else done, count):
                 self._apply(change, units, state)
@@ -71,6 +75,11 @@ class Signal:
             yield state
 
     def _apply(self, change: int, units: Ints | None, state: Floats) -> None:
+        if self._fade is not None:
+            state *= self._fade[0]
+            state *= state >= self._fade[1]
+            if self._index["runs"][change] == 0:
+                return
         first, base = self._index["first_run"][change], self._index["first_value"][change]
         rows = slice(first, first + self._index["runs"][change])
         starts, lengths = self._starts[rows], self._lengths[rows]

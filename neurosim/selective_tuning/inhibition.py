@@ -6,7 +6,6 @@ import numpy as np
 
 from neurosim.arrays import Doubles
 from neurosim.engine import Ply
-from neurosim.selective_tuning.fading import fade
 from neurosim.selective_tuning.features import Channel
 from neurosim.selective_tuning.model import SelectiveTuning
 from neurosim.selective_tuning.receptive_fields import Boxes
@@ -40,7 +39,7 @@ class InhibitionOfReturn:
         width = model.inhibition_width
         self._amounts = closeness(channels, width) if width else np.ones((len(channels), 1))
         if model.recovery:
-            ply.network.process(fade(ply, model.recovery))
+            ply.fade(model.recovery)
 
     def inhibit(self, winners: Boxes) -> None:
         """Inhibit the winners' units, and any disc round them, from the next step."""

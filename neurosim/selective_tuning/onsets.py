@@ -4,7 +4,6 @@ import numpy as np
 
 from neurosim.arrays import Floats
 from neurosim.engine import Ply
-from neurosim.selective_tuning.fading import fade
 from neurosim.selective_tuning.features import Scale
 from neurosim.selective_tuning.model import SelectiveTuning
 from neurosim.stimuli.images import resize
@@ -19,7 +18,7 @@ class Onsets:
     def __init__(self, model: SelectiveTuning, ply: Ply, image: Floats) -> None:
         self._gain, self._ply, self._scale = model.onset_gain, ply, Scale()
         self._shown = self._seen(image)
-        ply.network.process(fade(ply, model.onset_decay))
+        ply.fade(model.onset_decay)
 
     def present(self, image: Floats) -> None:
         """Raise the gain where a new stimulus differs from the last."""

@@ -126,9 +126,10 @@ class FeatureInput(Connection):
 
     def __init__(self, maps: Floats, *sources: Ply) -> None:
         super().__init__(*sources)
-        self.maps = maps
+        self.maps, self.rule = maps, {"kind": "product"}
 
     def update(self, target: Ply, changes: Sequence[Spans]) -> None:
+        self.constants = self.maps
         inhibition, bias, *onset = (source.activation for source in self.sources)
         gain = bias * (1 + onset[0]) if onset else bias
         gain.flags.writeable = False  # As a ply's activation is, so that one kernel serves both.

@@ -40,7 +40,7 @@ class Controller(Attention):
         self.layout = {
             "shapes": self._classifier.names,
             "training": json.loads(self._classifier.training),
-            "window_offset": 0,
+            "windowed": True,
         }
         self.network.stage = "interpret"
         self.network.process(self._attend())

@@ -5,12 +5,13 @@ from scipy import ndimage
 
 from neurosim.arrays import Floats
 from neurosim.attention import Setup
-from neurosim.engine import Function, Ply, Pointwise
+from neurosim.engine import Axis, Function, Ply, Pointwise
 from neurosim.errors import InputError
 from neurosim.singular_plural import saliency
 from neurosim.singular_plural.classifier import Classifier
 from neurosim.singular_plural.contrast import ink_map
 from neurosim.singular_plural.model import Scale, SingularPlural
+from neurosim.singular_plural.texture import WINDOW
 
 MAX_PIXELS = 4_200_000
 SCALES: tuple[Scale, Scale] = ("high", "low")
@@ -50,6 +51,9 @@ class Maps:
         )
         self.saliency.connect(Function(self._partial, self.ink, self.contrast, self.texture))
         self.master.connect(Pointwise(_master, self.saliency, self.inhibition))
+        for filtered in (self.contrast, self.saliency, self.master, self.texture):
+            reach = WINDOW // 2 + 1 if filtered is self.texture else int(2.5 * model.sigma_low)
+            filtered.y, filtered.x = (Axis.over(side, side, reach) for side in size)
         self.chain = [
             [self.ink],
             [self.contrast, self.texture],

@@ -90,7 +90,7 @@ export class Run {
 
   /** Whether a signal's axes are those of a window that follows attention. */
   windowed(signal) {
-    return this.windowOffset !== null && this.layers.includes(signal.name);
+    return this.windowed && this.layers.includes(signal.name);
   }
 
   /** The selected unit's left, top, right and bottom pixel in the image, if they are known. */
@@ -101,10 +101,7 @@ export class Run {
     if (this.windowed(signal)) {
       const place = this.signals.get("window")?.seek(this.step);
       if (!place || place.stale) return null;
-      [top, left] = Array.from(
-        place.levels,
-        (level) => Math.round(level * place.quantum) - this.windowOffset,
-      );
+      [top, left] = Array.from(place.levels, (level) => Math.round(level * place.quantum));
     }
     return [0, 1].flatMap((end) => [left + signal.x.reach[end][x], top + signal.y.reach[end][y]]);
   }
