@@ -1,3 +1,4 @@
+from . import analysis as analysis
 from . import engine as engine
 from . import filters as filters
 from . import stimuli as stimuli

@@ -13,6 +13,8 @@ COMMANDS = {
     "run": "run a model on an image",
     "inspect": "print a recording's fixations, parameters and signals",
     "plot": "draw a recording",
+    "compare": "run both winner-take-all rules on images, and say where they part",
+    "sweep": "run images × a grid of parameters × replicates into one table",
 }
 
 

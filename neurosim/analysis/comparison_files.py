@@ -1,0 +1,71 @@
+"""Comparing the rules on several images, into a folder."""
+
+import gc
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from tqdm import tqdm
+
+from neurosim import viewer
+from neurosim.analysis.comparison import COLUMNS, RULES, Comparison, compare
+from neurosim.analysis.tables import write_csv
+from neurosim.errors import InputError
+from neurosim.files import PathLike, replacing
+from neurosim.model import Model
+from neurosim.recording.reader import Recording
+
+TABLE = "comparison.csv"
+_ENDINGS = (*(f"{rule}.h5" for rule in RULES), "comparison.png")
+
+
+def compare_files(
+    model: Model, images: Sequence[PathLike], out: PathLike, seed: int = 0, force: bool = False
+) -> dict[str, Comparison]:
+    """Compare the rules on each image, writing two recordings and a figure for each, and one table.
+
+    Nothing appears in `out` unless every image succeeds.
+    """
+    out, stems = Path(out), _stems(images)
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file; give the name of a folder")
+    results = {}
+    with ExitStack() as stack:
+        table = stack.enter_context(replacing(out / TABLE, force))
+        drafts = {
+            image: [
+                stack.enter_context(replacing(out / f"{stem}-{end}", force)) for end in _ENDINGS
+            ]
+            for image, stem in stems.items()
+        }
+        for image in tqdm(drafts, unit=" images", delay=2, leave=False, disable=None):
+            first, second, picture = drafts[image]
+            result = compare(model, image, seed, (first, second))
+            runs = {
+                rule: replace(run, path=out / f"{stems[image]}-{rule}.h5")
+                for rule, run in result.runs.items()
+            }
+            results[image] = replace(result, runs=runs)
+            with Recording(first) as decay, Recording(second) as direct:
+                title = f"{image}\n{result.verdict}"
+                viewer.comparison_sheet(decay, direct, result.table(), title).savefig(picture)
+            gc.collect()  # Finished simulations hold their arrays in reference cycles.
+        rows = ({"image": image, **row} for image in results for row in results[image].rows())
+        write_csv(table, ["image", *COLUMNS], rows)
+    return results
+
+
+def _stems(images: Sequence[PathLike]) -> dict[str, str]:
+    """Give each image a name of its own, even where the file system ignores case."""
+    stems, taken = {}, set()
+    for image in dict.fromkeys(map(os.fspath, images)):
+        if not Path(image).exists():
+            raise InputError(f"there is no image {image}; check the path")
+        stem = Path(image).absolute().stem[:100]
+        names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
+        stems[image] = next(name for name in names if name.casefold() not in taken)
+        taken.add(stems[image].casefold())
+    return stems

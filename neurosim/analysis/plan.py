@@ -1,0 +1,174 @@
+"""What a sweep is to run: images × parameter grid × replicates."""
+
+import glob
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib.metadata import version
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from pydantic import Field, StrictInt
+
+from neurosim.config import make_model, read_toml
+from neurosim.errors import InputError
+from neurosim.files import PathLike
+from neurosim.parameters import Parameters, Several
+
+MAX_JOBS = 10_000_000
+MAX_POINTS = 100_000
+_SEED_DIGITS = 12  # Hexadecimal. A spreadsheet would round a longer number.
+
+
+class Sweep(Parameters):
+    """The description of a sweep."""
+
+    images: Several[str | Path]
+    """Paths or patterns, such as `scenes/*.png`. A folder is one moving stimulus."""
+
+    parameters: Mapping[str, Any] = {}
+    """What every job has: the model's parameters, and its `model` and `preset` names."""
+
+    grid: Mapping[str, Any] = {}
+    """Lists of values. Every combination is run."""
+
+    replicates: StrictInt = Field(1, ge=1)
+    """How often each image is run with each combination."""
+
+    seed: StrictInt = Field(0, ge=0)
+    """Every job's seed is derived from this."""
+
+    recordings: bool = False
+    """Keep a recording of each job."""
+
+    folder: Path = Path()
+    """Where relative paths start. In a file it is relative to the file."""
+
+    @classmethod
+    def read(cls, path: PathLike) -> Self:
+        """Read a sweep file."""
+        sweep = cls(**read_toml(path))
+        return sweep.replace(folder=Path(path).parent / sweep.folder)
+
+
+class Source(NamedTuple):
+    """A file or folder that a job reads, and the digest of what it held when the sweep began."""
+
+    path: Path
+    digest: str
+
+
+class Job(NamedTuple):
+    """One run. Its `key` changes with anything that could change its result."""
+
+    key: str
+    image: str
+    point: Mapping[str, Any]
+    replicate: int
+    seed: int
+    values: Mapping[str, Any]
+    sources: tuple[Source, ...]
+
+
+class _Point(NamedTuple):
+    varied: Mapping[str, Any]
+    values: Mapping[str, Any]
+    sources: tuple[Source, ...]
+    chosen: str
+    complete: str
+
+
+class Plan:
+    """A sweep that has been checked. Iterating over it makes the jobs, one at a time."""
+
+    def __init__(self, sweep: Sweep) -> None:
+        self.sweep, self.version = sweep, release()
+        for key, values in sweep.grid.items():
+            if not isinstance(values, list | tuple | range) or not values:
+                raise InputError(
+                    f"the grid's {key} = {values!r} must be a list of values in [brackets]; "
+                    "a single value goes under [parameters]"
+                )
+            if key in sweep.parameters:
+                raise InputError(f"{key} is in both [parameters] and [grid]; keep one")
+        points = prod(map(len, sweep.grid.values()))
+        _check_size(points, MAX_POINTS, "combinations of parameters")
+        images = _find(sweep)
+        self.size = len(images) * points * sweep.replicates
+        _check_size(self.size, MAX_JOBS, "jobs")
+        self._source = cache(lambda path: Source(path.absolute(), fingerprint(path)))
+        self._points = [
+            self._point(dict(zip(sweep.grid, values, strict=True)))
+            for values in product(*sweep.grid.values())
+        ]
+        self._images = {name: self._source(path) for name, path in images.items()}
+
+    def __iter__(self) -> Iterator[Job]:
+        for (name, image), point in product(self._images.items(), self._points):
+            sources = image, *point.sources
+            contents = [source.digest for source in sources]
+            for replicate in range(self.sweep.replicates):
+                seed = int(_hash(self.sweep.seed, name, point.chosen, replicate)[:_SEED_DIGITS], 16)
+                key = _hash(self.version, contents, point.complete, seed)[:32]
+                yield Job(key, name, point.varied, replicate, seed, point.values, sources)
+
+    def _point(self, varied: dict[str, Any]) -> _Point:
+        values, sources = {**self.sweep.parameters, **varied}, []
+        weights = values.get("weights")
+        if isinstance(weights, str) and (self.sweep.folder / weights).is_file():
+            sources.append(self._source(self.sweep.folder / weights))
+            values["weights"] = str(sources[0].path)
+        model = make_model(values)
+        # A file of weights counts by its contents, wherever the folder is moved.
+        named = {"weights": weights} if sources else {}
+        chosen, complete = (
+            _hash(model.name, model.model_dump(mode="json", exclude_defaults=short) | named)
+            for short in (True, False)
+        )
+        return _Point(varied, values, tuple(sources), chosen, complete)
+
+
+@cache
+def release() -> str:
+    """Give the version of neurosim."""
+    return version("neurosim-attention")
+
+
+def fingerprint(path: Path) -> str:
+    """Hash a file's bytes, or the names and bytes of the files in a folder."""
+    if path.is_dir():
+        files = sorted(file for file in path.iterdir() if file.is_file())
+        return _hash([(file.name, fingerprint(file)) for file in files])
+    if not path.is_file():
+        raise InputError(f"{path} is not a file or folder on this machine")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def _check_size(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"the sweep has {count:,} {what}, over the limit of {limit:,}; split it")
+
+
+def _find(sweep: Sweep) -> dict[str, Path]:
+    """Give each image's path by its name. A name that exists is never taken as a pattern."""
+    found: dict[str, Path] = {}
+    for entry in sweep.images:
+        pattern = Path(entry).expanduser()
+        names = [str(pattern)]
+        if not (sweep.folder / pattern).exists():
+            # Path.glob takes no absolute pattern, and matches hidden files.
+            names = sorted(glob.glob(names[0], root_dir=sweep.folder, recursive=True))  # noqa: PTH207
+        if not names or not str(entry).strip():
+            raise InputError(
+                f"no image matches {str(entry)!r}; paths start from {sweep.folder.absolute()}"
+            )
+        found |= {Path(name).as_posix(): sweep.folder / name for name in names}
+    return found
