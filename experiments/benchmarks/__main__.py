@@ -10,7 +10,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-NAMES = ("decay", "fixation", "edges", "recording")
+NAMES = ("decay", "fixation", "edges", "recording", "sweep")
 PAGE = Path(__file__).parents[2] / "docs" / "speed.md"
 UNITS = {"s": (("µs", 1e-6), ("ms", 1e-3), ("s", 1)), "B": (("kB", 1e3), ("MB", 1e6), ("GB", 1e9))}
 

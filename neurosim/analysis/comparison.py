@@ -113,9 +113,9 @@ def compare(
     Examples
     --------
     >>> import neurosim
-    >>> result = compare(neurosim.SelectiveTuning(fixations=3), neurosim.stimuli.square_and_hexagon())
-    >>> result.divergence.selection, result.divergence.cause
-    (1, 'already attended')
+    >>> model = neurosim.SelectiveTuning(fixations=5)
+    >>> compare(model, neurosim.stimuli.square_and_hexagon()).divergence.cause
+    'already attended'
     """
     models = {rule: model.replace(wta=rule) for rule in RULES}
     with ExitStack() as stack:
@@ -127,7 +127,7 @@ def compare(
         leader, same_state = Follower(direct), []
         # Direct-max has an understudy too: its free run sees the state change as it descends.
         first, second = (Understudy(models[rule], image, seed) for rule in RULES)
-        while selection := leader.next():
+        for selection in leader:
             chosen["direct-max"].append(selection)
             same_state.append((first.select(leader), second.select(leader)))
         runs = {"decay": decay.run(), "direct-max": direct.run()}

@@ -1,7 +1,6 @@
 """Comparing the rules on several images, into a folder."""
 
 import gc
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -61,7 +60,7 @@ def compare_files(
 def _stems(images: Sequence[PathLike]) -> dict[str, str]:
     """Give each image a name of its own, even where the file system ignores case."""
     stems, taken = {}, set()
-    for image in dict.fromkeys(map(os.fspath, images)):
+    for image in dict.fromkeys(map(str, images)):
         if not Path(image).exists():
             raise InputError(f"there is no image {image}; check the path")
         stem = Path(image).absolute().stem[:100]

@@ -41,7 +41,8 @@ class Divergence:
         story = f"They part at selection {self.selection}: {_STORIES[self.cause]}."
         if self.margin is None:
             return story
-        lead = f"led by {100 * self.margin:.2g}%" if self.margin else "were exactly tied"
+        lead = "led by under 0.001%" if self.margin < 1e-5 else f"led by {self.margin:.3%}"
+        lead = lead if self.margin else "were exactly tied"
         return (
             f"{story} In selection {self.origin}, decay's competition in {self.signal} had "
             f"{self.winners:,} winner{'' if self.winners == 1 else 's'}, and the strongest {lead}."

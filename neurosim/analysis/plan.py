@@ -118,7 +118,7 @@ class Plan:
     def _point(self, varied: dict[str, Any]) -> _Point:
         values, sources = {**self.sweep.parameters, **varied}, []
         weights = values.get("weights")
-        if isinstance(weights, str) and (self.sweep.folder / weights).is_file():
+        if isinstance(weights, str) and weights not in ("extended", "paper"):
             sources.append(self._source(self.sweep.folder / weights))
             values["weights"] = str(sources[0].path)
         model = make_model(values)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurosim.arrays import Floats, Ints, Mask
+from neurosim.attention import NOT_CONVERGED, STEP_LIMIT
 from neurosim.engine import Contest
 from neurosim.engine.observer import Observer
 from neurosim.fixations import Fixation
@@ -17,16 +18,16 @@ from neurosim.stimuli.images import ImageLike
 
 
 class Signals(NamedTuple):
-    """The ply that fixes what a model will select, and the ply and level that show what it did."""
+    """The plies that fix what a model will select, and the ply and level that show what it did."""
 
-    state: str
+    state: tuple[str, ...]
     zone: str
     passed: float
 
 
 SIGNALS = {
-    "selective-tuning": Signals("layer0", "zone0", 2),
-    "singular-plural": Signals("inhibition", "gate", 1),
+    "selective-tuning": Signals(("layer0",), "zone0", 2),
+    "singular-plural": Signals(("ink", "inhibition"), "gate", 1),
 }
 
 
@@ -100,22 +101,21 @@ class Follower(Observer):
     Attributes
     ----------
     state
-        What the latest selection began from.
+        The activations from which the latest selection began.
     """
 
     def __init__(self, simulation: Simulation) -> None:
         self.simulation, self.signals = simulation, SIGNALS[simulation.model.name]
-        self.state: Floats = simulation.activation(self.signals.state)
+        self.state: dict[str, Floats] = {}
         self._bouts: list[Bout] = []
-        self._latched, self._pyramid, self._began, self._ended = np.empty(0), 0, 0, -1
+        self._latched, self._pyramid, self._ended = np.empty(0), 0, -1
         simulation.network.observers.append(self)
 
     def contest_started(self, contest: Contest) -> None:
-        now = self.simulation.now
         # One selection's competitions follow each other without a gap.
-        if now != self._ended:
-            self._bouts, self._began = [], now
-            self.state = self.simulation.activation(self.signals.state)
+        if self.simulation.now != self._ended:
+            self._bouts = []
+            self.state = {name: self.simulation.activation(name) for name in self.signals.state}
         self._latched = contest.competition.activity.copy()
 
     def contest_ended(self, contest: Contest) -> None:
@@ -136,19 +136,19 @@ class Follower(Observer):
             strongest = rule.order[self._latched == self._latched.max()].min()
             self._pyramid = int(contest.competitors[strongest, 0])
 
-    def next(self, since: int = 0) -> Selection | None:
-        """Step until a selection that began at step `since` or later is complete."""
-        simulation = self.simulation
-        # A simulation that has run dry needs some steps to notice a new state.
-        grace = since + len(simulation.network.plies) if since else 0
-        while not simulation.finished or simulation.now < grace:
-            count = len(simulation.fixations)
-            simulation.step()
-            if len(simulation.fixations) > count and self._bouts:
-                bouts, self._bouts = self._bouts, []
-                if self._began >= since:
-                    return self._selection(simulation.fixations[count], bouts)
-        return None
+    def __iter__(self) -> Iterator[Selection]:
+        while not self.simulation.finished:
+            if selection := self.step():
+                yield selection
+
+    def step(self) -> Selection | None:
+        """Advance a step, and give the selection that it completes, if any."""
+        simulation, count = self.simulation, len(self.simulation.fixations)
+        simulation.step()
+        if len(simulation.fixations) == count or not self._bouts:
+            return None
+        bouts, self._bouts = self._bouts, []
+        return self._selection(simulation.fixations[count], bouts)
 
     def _selection(self, fixation: Fixation, bouts: list[Bout]) -> Selection:
         ply = self.simulation.ply(self.signals.zone)
@@ -160,7 +160,7 @@ class Follower(Observer):
 
 def selections(simulation: Simulation) -> Iterator[Selection]:
     """Run a simulation to its end, yielding each selection as it is completed."""
-    return iter(Follower(simulation).next, None)
+    return iter(Follower(simulation))
 
 
 class Understudy:
@@ -173,5 +173,14 @@ class Understudy:
     def select(self, leader: Follower) -> Selection | None:
         """Select once, with time stopped at the state that the leader last selected from."""
         simulation = self._follower.simulation
-        simulation.ply(leader.signals.state).clamp(leader.state)
-        return self._follower.next(since=simulation.now + 1)
+        network, held = simulation.network, simulation.now
+        for name, values in leader.state.items():
+            simulation.ply(name).clamp(values)
+        # An idle model takes at most a step for each ply to notice the new state.
+        while network.stage != "idle" or network.now <= held + len(network.plies):
+            selection = self._follower.step()
+            if selection and selection.fixation.onset_step > held:
+                return selection
+            if simulation.stop_reason in (NOT_CONVERGED, STEP_LIMIT):
+                break
+        return None

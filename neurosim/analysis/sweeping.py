@@ -92,7 +92,7 @@ def sweep(
     (recordings or out).mkdir(parents=True, exist_ok=True)
     with open_ledger(out / LEDGER) as ledger:
         wanted = partial(_wanted, ledger, recordings)
-        reused, failed, errors = plan.size - sum(map(wanted, plan)), 0, list[str]()
+        reused, failed = plan.size - sum(map(wanted, plan)), 0
         if reused < plan.size:
             work = partial(run_batch, plan.version, recordings)
             with (
@@ -105,16 +105,8 @@ def sweep(
                     if failures := sum("error" in outcome for _, outcome in finished):
                         failed += failures
                         bar.set_postfix(failed=failed, refresh=False)
-        fields: dict[str, None] = {}
-        failed = 0
-        for job in plan:
-            outcome = ledger.get(job) or {}
-            if "error" in outcome:
-                failed += 1
-                errors += [f"{_title(job)}: {outcome['error']}"] if failed <= ERRORS_SHOWN else []
-            for fixation in outcome.get("fixations", ())[:1]:
-                fields |= dict.fromkeys(fixation)
-        earlier = _write_table(plan, ledger, list(fields), out / TABLE, force)
+        fields, errors = _survey(plan, ledger)
+        earlier = _write_table(plan, ledger, fields, out / TABLE, force)
     return SweepResult(plan.size, reused, failed, errors, out / TABLE, earlier)
 
 
@@ -125,9 +117,18 @@ def _wanted(ledger: Ledger, recordings: Path | None, job: Job) -> bool:
     return bool(recordings and not (outcome["recorded"] and recording_of(job, recordings).exists()))
 
 
-def _title(job: Job) -> str:
-    settings = (f"{key}={as_setting(value)}" for key, value in job.point.items())
-    return ", ".join([job.image, *settings, f"replicate {job.replicate}"])
+def _survey(plan: Plan, ledger: Ledger) -> tuple[list[str], list[str]]:
+    """Give the fields that the fixations have, and the first failures."""
+    fields, errors = dict[str, None](), list[str]()
+    for job in plan:
+        outcome = ledger.get(job) or {}
+        if "error" in outcome and len(errors) < ERRORS_SHOWN:
+            settings = (f"{key}={as_setting(value)}" for key, value in job.point.items())
+            title = ", ".join([job.image, *settings, f"replicate {job.replicate}"])
+            errors.append(f"{title}: {outcome['error']}")
+        if outcome.get("fixations"):
+            fields |= dict.fromkeys(outcome["fixations"][0])
+    return list(fields), errors
 
 
 def _write_table(

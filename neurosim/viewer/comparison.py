@@ -25,7 +25,8 @@ def comparison_sheet(
     figure = canvas.figure(13, 9.5)
     lines = (textwrap.fill(line, 140) for line in title.splitlines())
     figure.suptitle("\n".join(lines).encode(errors="replace").decode(), parse_math=False)
-    top, bottom = figure.subfigures(2, 1, height_ratios=[5.5, 3.3])
+    grid = figure.add_gridspec(2, 1, height_ratios=[5.5, 3.3])
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     for ax, recording in zip(top.subplots(1, 2), (decay, direct_max), strict=True):
         plot_fixations(recording, ax)
         ax.set_title(f"{recording.parameters['wta']}: {ax.get_title()}")
