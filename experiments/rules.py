@@ -30,6 +30,7 @@ def measures(result):
     ours, theirs = result.selections["decay"], result.selections["direct-max"]
     return {
         "same state": summary["same_state"]["agreement"],
+        "contained": summary["same_state"]["contained"],
         "free": summary["free"]["agreement"],
         "any order": np.mean([any(a.holds(b) for a in ours) for b in theirs]),
         "overlap": summary["same_state"]["overlap"],
@@ -138,7 +139,8 @@ bootstrap intervals over drawings or whole photographs. [The measures](../../doc
 - **At θ = 0, only exact ties can separate the rules.** Free-running agreement is \
 {both("free", value=0)}. Polygons have equal sides.
 - **At the default θ of {MODEL.theta}**, agreement from the same state is {both("same state")}, \
-and the pass zones' overlap is {both("overlap")}. Where they disagree, decay has the more salient \
+and the pass zones' overlap is {both("overlap")}. Decay's zone contains direct-max's fixation in \
+{both("contained")}. Where they disagree, decay has the more salient \
 RF in {stronger} of cases: its extra winners let it search more of the layer below.
 - **Free-running, agreement is** {both("free")}. In any order, the share of direct-max's \
 fixations that decay attends to is {both("any order")}. Causes of the first divergence: {parted}.

@@ -68,7 +68,7 @@ def quote(table, form=".0%", **wanted):
     if rows.empty:
         return "no cases"
     (row,) = rows.itertuples()
-    return f"{row.mean:{form}} ({row.low:{form}}–{row.high:{form}})"
+    return f"{row.mean:{form}} ({row.low:{form}} to {row.high:{form}})"
 
 
 def band(ax, x, rows, **style):

@@ -21,8 +21,11 @@ OFFSETS = (0, 2.5, 5, 7.5, 10, 12.5, 15)
 
 
 def examples():
-    """His building and hand are not available, so a launch pad and a horse stand in."""
-    pad, horse = grey("rocket")[:, 107:534], np.pad(grey("horse"), ((36, 36), (0, 0)), "edge")
+    """His building and hand are not available, so a launch pad and a horse stand in.
+
+    The pad is cropped above its floodlights, which are points and not edges.
+    """
+    pad, horse = grey("rocket")[:340, 150:490], np.pad(grey("horse"), ((36, 36), (0, 0)), "edge")
     return {
         "square and hexagon": (neurosim.stimuli.square_and_hexagon(), (187, 80, 30), 15),
         "launch pad": (resize(pad.copy(), (256, 256)), (256, 100, 30), 15),
@@ -37,7 +40,9 @@ def first(polygons, model=PAPER):
 def controlled(rng):
     """Set two squares against each other, and turn one away from the chosen orientations."""
     side, (near, far) = rng.uniform(35, 55), rng.permutation([48, 138]) + rng.uniform(-4, 4, 2)
+    a, b, short, long = round(near) + 0.5, round(far) + 0.5, *2 * np.rint([side / 2, 0.65 * side])
     rivals = {
+        "longer first, sharp": (Polygon(a, a, long, 4), Polygon(b, b, short, 4)),
         "longer first": (Polygon(near, near, 1.3 * side, 4), Polygon(far, far, side, 4)),
         "stronger first": (Polygon(near, near, side, 4), Polygon(far, far, side, 4, 0, 0.8)),
         "stronger before longer": (
@@ -61,7 +66,7 @@ def sizes(model, image):
         "rank correlation of order and length": spearmanr(usual.index, usual.length).statistic,
         "length of the first four": usual.length[:4].mean(),
         "length of the last four": usual.length[-4:].mean(),
-        "length of the last four, 36 orientations": dense.length[-4:].mean(),
+        "what 36 orientations add to those": dense.length[-4:].mean() - usual.length[-4:].mean(),
         "median length": usual.length.median(),
         "median length, Culhane": culhane.length.median(),
         "median aspect": (usual.length / usual.thickness).median(),
@@ -69,18 +74,30 @@ def sizes(model, image):
     }
 
 
+def offers(selection):
+    """Give each pyramid's best saliency in the bottom layer's competition."""
+    bottom = (bout for bout in selection.competitions if bout.signal == "layer0")
+    return pd.Series({bout.pyramid: bout.best for bout in bottom if bout.pyramid is not None})
+
+
 def local_minima(model, image, combine):
     """Set each fixation against the best RF of the whole bottom layer, in the same state."""
     flat, missed, shares = model.replace(layers=model.layers[:1], fixations=1), [], []
+    stuck, before = [], pd.Series(dtype=float)
     with neurosim.Simulation(model.replace(combine=combine), image) as sim:
         for selection in selections(sim):
             with neurosim.Simulation(flat, image) as oracle:
                 oracle.ply(0).clamp(sim.activation(0))
-                (best,) = oracle.run().fixations
+                ideal = next(selections(oracle))
+            best, offered = ideal.fixation, offers(selection)
+            unchanged = np.isclose(offered, before.reindex(offered.index))
+            stuck.append(np.mean(unchanged & (offered / offers(ideal)[offered.index] < 0.95)))
+            before = offered
             shares.append(selection.fixation.saliency / best.saliency)
             missed.append((best.x, best.y) if shares[-1] < 0.95 else None)
     waits = [len(list(run)) for place, run in groupby(missed) if place]
     return {
+        f"stuck pyramids, {combine}": np.mean(stuck[1:]),
         f"passes over a better RF, {combine}": np.mean([bool(place) for place in missed]),
         f"share of the best saliency, {combine}": np.mean(shares),
         f"longest wait, {combine}": max(waits, default=0),
@@ -115,10 +132,13 @@ def picture(table):
     band(turned, OFFSETS, pick(table, measure="share"), color="#0072B2")
     turned.set(title="First RF's length ÷ the edge's", ylim=(0, 1.05))
     turned.set_xlabel("degrees from the nearest orientation")
-    rows = table[(table.stimulus == "photographs") & table.measure.str.startswith("passes")]
-    errors = rows["mean"] - rows.low, rows.high - rows["mean"]
-    minima.bar(["teh", "tsotsos"], rows["mean"], yerr=np.abs(errors), color="#56B4E9")
-    minima.set(title="Fixations that pass over a better RF", xlabel="combine", ylim=(0, 1))
+    for shift, combine in ((-0.2, "teh"), (0.2, "tsotsos")):
+        rows = table[(table.stimulus == "photographs") & table.measure.str.endswith(combine)][:2]
+        errors = np.abs([rows["mean"] - rows.low, rows.high - rows["mean"]])
+        minima.bar(np.arange(2) + shift, rows["mean"], 0.4, yerr=errors, label=combine)
+    minima.set_xticks([0, 1], ["pyramids\nthat are stuck", "fixations that pass\nover a better RF"])
+    minima.set(title="Local minima on photographs", ylim=(0, 1))
+    minima.legend(title="combine", ncols=2)
     return figure
 
 
@@ -138,11 +158,9 @@ def findings(table, count):
     passes = "passes over a better RF, "
     ordered = min(row(m, "two squares").low for m in ("longer first", "stronger first")) > 0.5
     shrinks = row("share", "turned 15").high < row("share", "turned 0").low / 2
-    cured = (
-        row("length of the last four, 36 orientations").low > row("length of the last four").high
-    )
-    squarish = row("median aspect, Culhane").high < 2 < row("median aspect").low
-    avoided = row("longest wait, tsotsos").high < row("longest wait, teh").low
+    cured = row("what 36 orientations add to those").low > 0
+    squarish = row("median aspect, Culhane").high < 2 and row("median length, Culhane").high < 10
+    avoided = row("stuck pyramids, tsotsos").high < row("stuck pyramids, teh").low
     lead = hexagon_lead()
     wide = table[table.stimulus.isin([*examples(), "photographs"])]
     wide = wide.pivot_table("mean", "measure", "stimulus", sort=False).round(2).reset_index()
@@ -154,31 +172,36 @@ tried on {count} seeded drawings, or {count} crops of photographs at layers of 1
 Brackets are 95% bootstrap intervals, and lengths are in pixels.
 
 - **Longer and stronger edges come first (§6.1): {verdict(ordered)}.** Of two squares, the one 30% \
-longer is first in {pairs("longer first")} of trials, and the one 25% stronger in \
-{pairs("stronger first")}. A stronger one beats a longer one of 0.7 its contrast in \
+longer is first in {pairs("longer first, sharp")} of trials when their sides lie between pixels, \
+and in {pairs("longer first")} when they lie anywhere, since a side that splits a pixel is blurred \
+and so weaker. The one 25% stronger is first in {pairs("stronger first")}. A stronger one beats a longer one of 0.7 its contrast in \
 {pairs("stronger before longer")}. On photographs, the rank correlation of order and length is \
 {crops("rank correlation of order and length", ".2f")}.
 - **The hexagon comes before the square (§6.1): {verdict(lead == 0)}.** His filters answered its \
-oblique sides more strongly; ours answer all orientations alike. It comes first once the square is \
+oblique sides more strongly. Ours favour no orientation, and our square's sides are longer and \
+sharper. The hexagon comes first once the square is \
 {lead}% weaker.
 - **An edge that misses the orientations gets a small RF (§6.2): {verdict(shrinks)}.** The first \
 RF spans {quote(table, stimulus="turned 0")} of an aligned edge, and \
 {quote(table, stimulus="turned 15")} of one 15° off.
 - **That is why late RFs are small (§6.2): {verdict(cured)} on our photographs.** The first four \
 RFs are {crops("length of the first four")} long and the last four \
-{crops("length of the last four")}. With an orientation every 5°, the last four are \
-{crops("length of the last four, 36 orientations")}.
+{crops("length of the last four")}. An orientation every 5° should then lengthen the last four; it \
+adds {crops("what 36 orientations add to those", ".1f")}.
 - **Culhane's factor gives small, squarish RFs (§3.2.2): {verdict(squarish)}.** On photographs the \
 median length is {crops("median length, Culhane")} against {crops("median length")} under eq. 3.4, \
 and length ÷ thickness is {crops("median aspect, Culhane", ".1f")} against \
-{crops("median aspect", ".1f")}.
+{crops("median aspect", ".1f")}. We take small and squarish to be under 10 and under 2.
 - **His way of combining pyramids has local minima (§3.2.4): \
-{verdict(row("longest wait, teh").low > 1)}.** {crops(passes + "teh", ".0%")} of fixations fall \
-over 5% short of the bottom layer's best RF, and a run's longest wait for one such RF is \
+{verdict(row("stuck pyramids, teh").low > 0)}.** At each fixation, \
+{crops("stuck pyramids, teh", ".0%")} of pyramids are stuck: they offer the same RF as before, \
+though they hold one over 5% better. {crops(passes + "teh", ".0%")} of fixations fall that far \
+short of the bottom layer's best RF, whose longest wait in a run is \
 {crops("longest wait, teh", ".1f")} fixations.
-- **The way of Tsotsos et al. avoids them (§3.2.4): {verdict(avoided)}**, by that measure. Its \
-figures are {crops(passes + "tsotsos", ".0%")} and {crops("longest wait, tsotsos", ".1f")}. No \
-pyramid can stay stuck on its own offer, but the coarse top layer alone then says where to look.
+- **The way of Tsotsos et al. avoids them (§3.2.4): {verdict(avoided)}.** \
+{crops("stuck pyramids, tsotsos", ".0%")} of pyramids are stuck. But the coarse top layer then says \
+where all of them look: {crops(passes + "tsotsos", ".0%")} of fixations fall short, and the longest \
+wait is {crops("longest wait, tsotsos", ".1f")}.
 
 {markdown(wide)}"""
 

@@ -25,7 +25,7 @@ RULES = ("decay", "direct-max")
 _PREFIXES = ("decay", "direct_max")
 _OWN = ("x", "y", "area", "winners", "winners_per_competition", "steps_to_settle", "steps")
 COLUMNS = (
-    *("condition", "selection", "agree", "overlap", "distance"),
+    *("condition", "selection", "agree", "contained", "overlap", "distance"),
     *(f"{prefix}_{name}" for name in _OWN for prefix in _PREFIXES),
 )
 
@@ -73,6 +73,7 @@ class Comparison:
             summary[condition.replace(" ", "_")] = {
                 "selections": len(own),
                 "agreement": _mean(row["agree"] for row in own),
+                "contained": _mean(row["contained"] for row in own),
                 "overlap": _mean(row["overlap"] for row in own),
                 "distance": _mean(row["distance"] for row in own if "distance" in row),
             }
@@ -141,12 +142,13 @@ def compare(
 
 
 def _measures(decay: Selection | None, direct: Selection | None) -> dict[str, Any]:
-    row: dict[str, Any] = {"agree": False, "overlap": 0.0}
+    row: dict[str, Any] = {"agree": False, "contained": False, "overlap": 0.0}
     if decay and direct:
         a, b = decay.fixation, direct.fixation
         distance = hypot(a.x - b.x, a.y - b.y)
         row = {
             "agree": decay.agrees(direct),
+            "contained": decay.holds(direct),
             "overlap": decay.overlap(direct),
             "distance": distance,
         }

@@ -7,16 +7,15 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
 from itertools import product
-from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from pydantic import Field, StrictInt
 
-from neurosim.config import make_model, read_toml
+from neurosim.config import MODELS, make_model, read_toml
 from neurosim.errors import InputError
 from neurosim.files import PathLike
-from neurosim.parameters import Parameters, Several
+from neurosim.parameters import Parameters, Several, as_setting
 
 MAX_JOBS = 10_000_000
 MAX_POINTS = 100_000
@@ -50,7 +49,11 @@ class Sweep(Parameters):
     @classmethod
     def read(cls, path: PathLike) -> Self:
         """Read a sweep file."""
-        sweep = cls(**read_toml(path))
+        values = read_toml(path)
+        for key in values:
+            if any(key in (*model.model_fields, "model", "preset") for model in MODELS.values()):
+                raise InputError(f"{key} belongs to the model; put it under [parameters] or [grid]")
+        sweep = cls(**values)
         return sweep.replace(folder=Path(path).parent / sweep.folder)
 
 
@@ -86,16 +89,7 @@ class Plan:
 
     def __init__(self, sweep: Sweep) -> None:
         self.sweep, self.version = sweep, release()
-        for key, values in sweep.grid.items():
-            if not isinstance(values, list | tuple | range) or not values:
-                raise InputError(
-                    f"the grid's {key} = {values!r} must be a list of values in [brackets]; "
-                    "a single value goes under [parameters]"
-                )
-            if key in sweep.parameters:
-                raise InputError(f"{key} is in both [parameters] and [grid]; keep one")
-        points = prod(map(len, sweep.grid.values()))
-        _check_size(points, MAX_POINTS, "combinations of parameters")
+        points = _count_points(sweep)
         images = _find(sweep)
         self.size = len(images) * points * sweep.replicates
         _check_size(self.size, MAX_JOBS, "jobs")
@@ -150,6 +144,29 @@ def fingerprint(path: Path) -> str:
 
 def _hash(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def _count_points(sweep: Sweep) -> int:
+    """Check the grid's form, and give the number of its combinations."""
+    for key in (*sweep.parameters, *sweep.grid):
+        if key in Sweep.model_fields:
+            raise InputError(f"{key} belongs to the sweep; move it above the first [heading]")
+    points = 1
+    for key, values in sweep.grid.items():
+        if not isinstance(values, list | tuple | range) or not values:
+            raise InputError(
+                f"the grid's {key} = {values!r} must be a list of values in [brackets]; "
+                "a single value goes under [parameters]"
+            )
+        if key in sweep.parameters:
+            raise InputError(f"{key} is in both [parameters] and [grid]; keep one")
+        points *= len(values)
+        _check_size(points, MAX_POINTS, "or more combinations of parameters")
+        if len(set(map(as_setting, values))) < len(values):
+            raise InputError(
+                f"the grid's {key} lists a value twice; to repeat jobs, use replicates"
+            )
+    return points
 
 
 def _check_size(count: int, limit: int, what: str) -> None:

@@ -55,7 +55,7 @@ class SweepResult:
         """Read the table."""
         import pandas as pd
 
-        return pd.read_csv(self.path, dtype={"image": str}, float_precision="round_trip")
+        return pd.read_csv(self.path, dtype={"image": str})
 
 
 def sweep(

@@ -8,7 +8,12 @@ from typing import Any
 from neurosim.cli import options as shared
 from neurosim.cli.report import print_table
 
-_BETWEEN = {"agreement": "{:.0%}", "overlap": "{:.0%}", "distance": "{:.1f} px"}
+_BETWEEN = {
+    "agreement": "{:.0%}",
+    "contained": "{:.0%}",
+    "overlap": "{:.0%}",
+    "distance": "{:.1f} px",
+}
 _EACH = {
     "selections": "{}",
     "winners_per_competition": "{:,.1f}",

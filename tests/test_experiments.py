@@ -1,0 +1,34 @@
+"""Every experiment runs."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from experiments.__main__ import main, names
+
+
+def check(folder):
+    assert len(pd.read_csv(folder / "table.csv"))
+    assert (folder / "findings.md").read_text(encoding="utf-8").startswith("# ")
+    with Image.open(folder / "figure.png") as figure:
+        assert figure.convert("L").getextrema()[0] < 128
+
+
+@pytest.mark.parametrize("name", names())
+def test_a_quick_run_writes_its_results(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [name, "--quick", "--out", str(tmp_path)])
+    monkeypatch.delitem(sys.modules, f"experiments.{name}", raising=False)
+    runpy.run_module(f"experiments.{name}", run_name="__main__")
+    check(tmp_path)
+
+
+def test_one_command_finds_and_runs_them(tmp_path, monkeypatch):
+    results = Path(__file__).parents[1] / "results"
+    assert {path.parent.name for path in results.glob("*/findings.md")} <= set(names())
+    monkeypatch.setattr(sys, "argv", ["", "settling", "--quick", "--out", str(tmp_path)])
+    assert main() == 0
+    check(tmp_path / "settling")
