@@ -172,9 +172,10 @@ tried on {count} seeded drawings, or {count} crops of photographs at layers of 1
 Brackets are 95% bootstrap intervals, and lengths are in pixels.
 
 - **Longer and stronger edges come first (§6.1): {verdict(ordered)}.** Of two squares, the one 30% \
-longer is first in {pairs("longer first, sharp")} of trials when their sides lie between pixels, \
-and in {pairs("longer first")} when they lie anywhere, since a side that splits a pixel is blurred \
-and so weaker. The one 25% stronger is first in {pairs("stronger first")}. A stronger one beats a longer one of 0.7 its contrast in \
+longer is first in {pairs("longer first, sharp")} of trials when their sides lie between \
+pixels, and in {pairs("longer first")} when they lie anywhere, since a side that splits a pixel is \
+blurred and so weaker. The one 25% stronger is first in {pairs("stronger first")}. \
+A stronger one beats a longer one of 0.7 its contrast in \
 {pairs("stronger before longer")}. On photographs, the rank correlation of order and length is \
 {crops("rank correlation of order and length", ".2f")}.
 - **The hexagon comes before the square (§6.1): {verdict(lead == 0)}.** His filters answered its \
@@ -199,9 +200,9 @@ though they hold one over 5% better. {crops(passes + "teh", ".0%")} of fixations
 short of the bottom layer's best RF, whose longest wait in a run is \
 {crops("longest wait, teh", ".1f")} fixations.
 - **The way of Tsotsos et al. avoids them (§3.2.4): {verdict(avoided)}.** \
-{crops("stuck pyramids, tsotsos", ".0%")} of pyramids are stuck. But the coarse top layer then says \
-where all of them look: {crops(passes + "tsotsos", ".0%")} of fixations fall short, and the longest \
-wait is {crops("longest wait, tsotsos", ".1f")}.
+{crops("stuck pyramids, tsotsos", ".0%")} of pyramids are stuck. But the coarse top layer then \
+says where all of them look: {crops(passes + "tsotsos", ".0%")} of fixations fall short, and the \
+longest wait is {crops("longest wait, tsotsos", ".1f")}.
 
 {markdown(wide)}"""
 

@@ -53,6 +53,8 @@ class Sweep(Parameters):
         for key in values:
             if any(key in (*model.model_fields, "model", "preset") for model in MODELS.values()):
                 raise InputError(f"{key} belongs to the model; put it under [parameters] or [grid]")
+        if not values:
+            raise InputError(f'{path} is empty; start it with a line like images = ["*.png"]')
         sweep = cls(**values)
         return sweep.replace(folder=Path(path).parent / sweep.folder)
 
