@@ -65,7 +65,7 @@ def main():
     for shift, (weights, part) in zip((-0.12, 0.12), table.groupby("weights"), strict=True):
         spread = np.abs([part.share - part.low, part.high - part.share])
         ax.errorbar(part.share, np.arange(len(part)) + shift, xerr=spread, fmt="o", label=weights)
-    ax.scatter(part.target, range(len(part)), 300, "0.3", "|", label="target")
+    ax.scatter(part.target, range(len(part)), 300, "0.3", marker="|", label="target")
     ax.set_yticks(range(len(part)), part.scenes)
     ax.set(xlabel="share of scenes, with 95% interval", title="Everything named, in its number")
     ax.invert_yaxis()
@@ -79,8 +79,8 @@ def main():
         "if every object is named, in its number and within 3 pixels, and nothing else is. A "
         "figure must give its global singular and its local plural, and a mixed group each member "
         "singly. The last row is an error rate, whose target is under 5%.\n\nGating centres what "
-        "it passes, and the generator has few compact groups and figures, so the `extended` weights "
-        "have seen most of them. The `paper` weights have seen none.\n\n"
+        "it passes, and the generator has few compact groups and figures, so the `extended` "
+        "weights have seen most of them. The `paper` weights have seen none.\n\n"
     )
     publish(args, table, figure, text + markdown(summary.reset_index()))
 
