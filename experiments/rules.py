@@ -129,7 +129,8 @@ def findings(table, count, causes):
     stronger = quote(table, measure="decay's is stronger")
     parted = ", ".join(f"{cause} {number}" for cause, number in causes.most_common())
     wide = table[table.stimuli.isin(list(COLOURS))].astype({"value": str})
-    wide = wide.pivot_table("mean", ["stimuli", "varied", "value"], "measure", sort=False)
+    wide["setting"] = wide.stimuli + ", " + wide.varied + " = " + wide.value
+    wide = wide.pivot_table("mean", "setting", "measure", sort=False)
     return f"""# Decay or direct-max?
 
 The first {SELECTIONS} selections on {count} drawings of two polygons and {count} crops of \
@@ -137,7 +138,7 @@ The first {SELECTIONS} selections on {count} drawings of two polygons and {count
 bootstrap intervals over drawings or whole photographs. [The measures](../../docs/comparing.md).
 
 - **At θ = 0, only exact ties can separate the rules.** Free-running agreement is \
-{both("free", value=0)}. Polygons have equal sides.
+{both("free", value=0)}.
 - **At the default θ of {MODEL.theta}**, agreement from the same state is {both("same state")}, \
 and the pass zones' overlap is {both("overlap")}. Decay's zone contains direct-max's fixation in \
 {both("contained")}. Where they disagree, decay has the more salient \
@@ -146,8 +147,9 @@ RF in {stronger} of cases: its extra winners let it search more of the layer bel
 fixations that decay attends to is {both("any order")}. Causes of the first divergence: {parted}.
 - **Near-ties.** Decay's first pass zone takes in both of two squares in {tie(0.02)} of trials \
 when their contrasts differ by 2%, and in {tie(0.08)} at 8%.
-- **Rate.** At 0.01, free-running agreement is {both("free", "rate", 0.01)}; compare rate 1 above. \
-Decay then takes {both("steps ratio", "rate", 0.01, ".1f")} times direct-max's steps.
+- **Rate** changes no winner. \
+At 0.01, free-running agreement is {both("free", "rate", 0.01)}. The ratio of decay's \
+steps to direct-max's is then {both("steps ratio", "rate", 0.01, ".0f")}.
 - **Noise** of σ = 0.3 gives same-state agreement of {both("same state", "noise", 0.3)}.
 - **With units as competitors** it is {both("same state", "competitors", "units")}.
 - **Cost** at the defaults, as a multiple of direct-max's: steps \

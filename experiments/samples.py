@@ -44,12 +44,13 @@ def means(trials, by):
 
     It is the `source` that is resampled, since crops of one photograph are not independent.
     """
-    rows, rng = [], np.random.default_rng(SEED)
+    rows = []
     for key, group in pd.DataFrame(trials).groupby(by, sort=False, dropna=False):
         sources = group.drop(columns=by).astype({"source": str}).set_index("source").astype(float)
         for measure, values in sources.items():
             totals = values.dropna().groupby("source").agg(["sum", "count"]).to_numpy()
             if len(totals):
+                rng = np.random.default_rng(SEED)
                 sums, counts = rng.choice(totals, (2000, len(totals))).sum(axis=1).T
                 low, high = np.percentile(sums / counts, [2.5, 97.5])
                 row = {"measure": measure, "mean": values.mean(), "low": low, "high": high}
@@ -63,11 +64,13 @@ def pick(table, **wanted):
 
 
 def quote(table, form=".0%", **wanted):
-    """Write one mean with its interval."""
+    """Write one mean, with its interval unless the trials were all alike."""
     rows = pick(table, **wanted)
     if rows.empty:
         return "no cases"
     (row,) = rows.itertuples()
+    if row.low == row.high:
+        return f"{row.mean:{form}}"
     return f"{row.mean:{form}} ({row.low:{form}} to {row.high:{form}})"
 
 

@@ -32,3 +32,13 @@ def test_one_command_finds_and_runs_them(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["", "settling", "--quick", "--out", str(tmp_path)])
     assert main() == 0
     check(tmp_path / "settling")
+
+
+def test_the_readme_quotes_the_current_comparison():
+    root = Path(__file__).parents[1]
+    readme = " ".join((root / "README.md").read_text(encoding="utf-8").split())
+    table = pd.read_csv(root / "results" / "rules" / "table.csv")
+    rows = table.query("stimuli == 'photographs' and varied == 'theta' and value == '0.05'")
+    share = rows.set_index("measure")["mean"]
+    assert f"{share['same state']:.0%} of choices" in readme
+    assert f"{share['free']:.0%} of their first six" in readme
