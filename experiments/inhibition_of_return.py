@@ -75,8 +75,8 @@ def main():
             )
     lines.append(
         "\nRecovery is counted in steps, so the rule with the longer fixations forgets more "
-        "between one and the next. Decay also attends to more at once, and so runs out of new edges "
-        "sooner."
+        "between one and the next. Decay also attends to more at once, and so runs out of new "
+        "edges sooner."
     )
     publish(args, table, figure, "\n".join(lines))
 

@@ -40,9 +40,7 @@ def first(polygons, model=PAPER):
 def controlled(rng):
     """Set two squares against each other, and turn one away from the chosen orientations."""
     side, (near, far) = rng.uniform(35, 55), rng.permutation([48, 138]) + rng.uniform(-4, 4, 2)
-    a, b, short, long = round(near) + 0.5, round(far) + 0.5, *2 * np.rint([side / 2, 0.65 * side])
     rivals = {
-        "longer first, sharp": (Polygon(a, a, long, 4), Polygon(b, b, short, 4)),
         "longer first": (Polygon(near, near, 1.3 * side, 4), Polygon(far, far, side, 4)),
         "stronger first": (Polygon(near, near, side, 4), Polygon(far, far, side, 4, 0, 0.8)),
         "stronger before longer": (
@@ -50,7 +48,9 @@ def controlled(rng):
             Polygon(far, far, 1.3 * side, 4, 0, 0.7),
         ),
     }
-    yield "two squares", {name: abs(first(two).x - near) < 44 for name, two in rivals.items()}
+    winners = {name: first(two) for name, two in rivals.items()}
+    winners["longer first, no pyramid"] = first(rivals["longer first"], PAPER.replace(layers=187))
+    yield "two squares", {name: abs(winner.x - near) < 44 for name, winner in winners.items()}
     x, y, side = *rng.uniform(88, 98, 2), rng.uniform(90, 120)
     for offset in OFFSETS:
         yield f"turned {offset}", {"share": first([Polygon(x, y, side, 4, offset)]).length / side}
@@ -172,15 +172,15 @@ tried on {count} seeded drawings, or {count} crops of photographs at layers of 1
 Brackets are 95% bootstrap intervals, and lengths are in pixels.
 
 - **Longer and stronger edges come first (§6.1): {verdict(ordered)}.** Of two squares, the one 30% \
-longer is first in {pairs("longer first, sharp")} of trials when their sides lie between \
-pixels, and in {pairs("longer first")} when they lie anywhere, since a side that splits a pixel is \
-blurred and so weaker. The one 25% stronger is first in {pairs("stronger first")}. \
+longer is first in {pairs("longer first")} of trials, and in {pairs("longer first, no pyramid")} \
+if the bottom layer is searched directly, with no coarse layers above it. \
+The one 25% stronger is first in {pairs("stronger first")}. \
 A stronger one beats a longer one of 0.7 its contrast in \
 {pairs("stronger before longer")}. On photographs, the rank correlation of order and length is \
 {crops("rank correlation of order and length", ".2f")}.
 - **The hexagon comes before the square (§6.1): {verdict(lead == 0)}.** His filters answered its \
-oblique sides more strongly. Ours favour no orientation, and our square's sides are longer and \
-sharper. The hexagon comes first once the square is \
+oblique sides more strongly. Ours favour no orientation, and our square's sides are the \
+longer. The hexagon comes first once the square is \
 {lead}% weaker.
 - **An edge that misses the orientations gets a small RF (§6.2): {verdict(shrinks)}.** The first \
 RF spans {quote(table, stimulus="turned 0")} of an aligned edge, and \
