@@ -49,7 +49,13 @@ def controlled(rng):
         ),
     }
     winners = {name: first(two) for name, two in rivals.items()}
+    sharp = [
+        Polygon(round(each.x) + 0.5, round(each.y) + 0.5, 2 * round(each.side / 2), 4)
+        for each in rivals["longer first"]
+    ]
+    winners["longer first, sharp"] = first(sharp)
     winners["longer first, no pyramid"] = first(rivals["longer first"], PAPER.replace(layers=187))
+    winners["longer first, both"] = first(sharp, PAPER.replace(layers=187))
     yield "two squares", {name: abs(winner.x - near) < 44 for name, winner in winners.items()}
     x, y, side = *rng.uniform(88, 98, 2), rng.uniform(90, 120)
     for offset in OFFSETS:
@@ -172,15 +178,17 @@ tried on {count} seeded drawings, or {count} crops of photographs at layers of 1
 Brackets are 95% bootstrap intervals, and lengths are in pixels.
 
 - **Longer and stronger edges come first (§6.1): {verdict(ordered)}.** Of two squares, the one 30% \
-longer is first in {pairs("longer first")} of trials, and in {pairs("longer first, no pyramid")} \
-if the bottom layer is searched directly, with no coarse layers above it. \
+longer is first in {pairs("longer first")} of trials. Two things can outweigh that length: a side \
+that splits a pixel is blurred, and the coarse layers favour some places. The share is \
+{pairs("longer first, sharp")} with sharp sides, {pairs("longer first, no pyramid")} with the \
+bottom layer alone, and {pairs("longer first, both")} with both. \
 The one 25% stronger is first in {pairs("stronger first")}. \
 A stronger one beats a longer one of 0.7 its contrast in \
 {pairs("stronger before longer")}. On photographs, the rank correlation of order and length is \
 {crops("rank correlation of order and length", ".2f")}.
 - **The hexagon comes before the square (§6.1): {verdict(lead == 0)}.** His filters answered its \
-oblique sides more strongly. Ours favour no orientation, and our square's sides are the \
-longer. The hexagon comes first once the square is \
+oblique sides more strongly. Ours favour no orientation, and our square's sides are longer and \
+sharper. The hexagon comes first once the square is \
 {lead}% weaker.
 - **An edge that misses the orientations gets a small RF (§6.2): {verdict(shrinks)}.** The first \
 RF spans {quote(table, stimulus="turned 0")} of an aligned edge, and \
