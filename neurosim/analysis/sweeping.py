@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import filecmp
+import sys
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -97,7 +98,13 @@ def sweep(
             work = partial(run_batch, plan.version, recordings)
             with (
                 closing(Processes(workers) if scheduler is None else Cluster(scheduler)) as pool,
-                tqdm(total=plan.size, initial=reused, unit=" jobs", disable=not progress) as bar,
+                tqdm(
+                    total=plan.size,
+                    initial=reused,
+                    unit=" jobs",
+                    disable=not progress,
+                    mininterval=0.2 if sys.stderr.isatty() else 30,
+                ) as bar,
             ):
                 for finished in distribute(pool, work, filter(wanted, plan), plan.size - reused):
                     ledger.add(finished)
