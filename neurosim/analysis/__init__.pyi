@@ -1,3 +1,4 @@
+from . import gaze as gaze
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
 from .comparison_files import compare_files as compare_files

@@ -16,6 +16,7 @@ COMMANDS = {
     "compare": "run both winner-take-all rules on images, and say where they part",
     "sweep": "run images × a grid of parameters × replicates into one table",
     "stimulus": "draw shapes, groups and scenes, with their ground truth",
+    "gaze": "score a model's fixations against human gaze",
     "train": "train the singular-plural model's classifier",
 }
 

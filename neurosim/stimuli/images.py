@@ -1,5 +1,6 @@
 """Images from files and arrays, as float32 of shape (y, x) or (y, x, 3)."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,12 +14,14 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from neurosim.arrays import Floats
 from neurosim.errors import InputError
 from neurosim.files import PathLike, replacing
+from neurosim.stimuli.deep_colour import deep_pixels
 
 ImageLike: TypeAlias = ArrayLike | PathLike | Image.Image
 
 MAX_PIXELS = 80_000_000
 # Naming the formats keeps out those that Pillow hands to another program, such as PostScript.
 FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "TIFF", "WEBP")
+_SIGNED = 2
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 
 
@@ -41,7 +44,8 @@ def opened(path: PathLike) -> Iterator[Image.Image]:
         with warnings.catch_warnings():
             # MAX_PIXELS is checked before decoding, and is below the size that Pillow warns of.
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            with Image.open(path, formats=FORMATS) as file:
+            # Given a name, Pillow maps the file, and garbles a TIFF that is stored on its side.
+            with Path(path).open("rb") as stream, Image.open(stream, formats=FORMATS) as file:
                 yield file
     except UnidentifiedImageError:
         raise InputError(
@@ -58,8 +62,11 @@ def opened(path: PathLike) -> Iterator[Image.Image]:
 def from_pillow(image: Image.Image) -> Floats:
     """Convert the current frame of a Pillow image, as `load_image` does."""
     check_size(image.height, image.width)
+    if (deep := deep_pixels(image)) is not None:
+        return as_image(deep)
     tags = image.getexif()
     bits = int(np.max(tags.get(ExifTags.Base.BitsPerSample, 16)))
+    bits -= tags.get(ExifTags.Base.SampleFormat) == _SIGNED
     key = image.info.get("transparency")
     if tags.get(ExifTags.Base.Orientation, 1) != 1:
         image = ImageOps.exif_transpose(image)
@@ -83,8 +90,8 @@ def as_image(image: ImageLike) -> Floats:
 
     Unsigned integers are scaled by their bit depth. Other numbers are taken as they are.
     """
-    if isinstance(image, str) or hasattr(image, "__fspath__"):
-        return load_image(image)  # type: ignore[arg-type]
+    if isinstance(image, str | os.PathLike):
+        return load_image(image)
     if isinstance(image, Image.Image):
         return from_pillow(image)
     array = np.asarray(image)
@@ -94,7 +101,8 @@ def as_image(image: ImageLike) -> Floats:
         array = array[..., None]
     if array.ndim != 3 or array.shape[2] > 4 or array.size == 0:
         raise InputError(
-            f"an image must have shape (y, x) or (y, x, 1 to 4 channels), not {np.shape(image)}"
+            f"an image must have shape (y, x) or (y, x, 1 to 4 channels), not {np.shape(image)}; "
+            "wrap a sequence in neurosim.Frames"
         )
     check_size(*array.shape[:2])
     if array.dtype.kind == "u":
@@ -110,6 +118,16 @@ def as_image(image: ImageLike) -> Floats:
             raise InputError("an alpha channel must be unsigned integers, or lie in [0, 1]")
         values = values * alpha + (1 - alpha)
     return np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
+
+
+def images_in(folder: Path) -> list[Path]:
+    """List a folder's image files by name, leaving out hidden ones."""
+    formats = Image.registered_extensions()
+    return [
+        path
+        for path in sorted(folder.iterdir())
+        if formats.get(path.suffix.lower()) in FORMATS and not path.name.startswith(".")
+    ]
 
 
 def save_image(image: Floats, path: PathLike, force: bool = False) -> None:
