@@ -19,10 +19,12 @@ def check(folder):
 
 
 @pytest.mark.parametrize("name", names())
-def test_a_quick_run_writes_its_results(name, tmp_path, monkeypatch):
+def test_a_quick_run_writes_its_results(name, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [name, "--quick", "--out", str(tmp_path)])
     monkeypatch.delitem(sys.modules, f"experiments.{name}", raising=False)
     runpy.run_module(f"experiments.{name}", run_name="__main__")
+    if capsys.readouterr().out.startswith("Skipped"):
+        pytest.skip("no outside data")
     check(tmp_path)
 
 

@@ -16,7 +16,7 @@ from neurosim.analysis.selections import Follower, Selection, Understudy, select
 from neurosim.files import PathLike
 from neurosim.model import Model
 from neurosim.simulation import Run, Simulation, run
-from neurosim.stimuli.images import ImageLike
+from neurosim.stimuli.frames import Frames, Stimulus, as_stimulus
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,7 +99,7 @@ class Comparison:
 
 def compare(
     model: Model,
-    image: ImageLike,
+    image: Stimulus,
     seed: int = 0,
     recordings: tuple[PathLike, PathLike] | None = None,
     force: bool = False,
@@ -119,6 +119,8 @@ def compare(
     'already attended'
     """
     models = {rule: model.replace(wta=rule) for rule in RULES}
+    image = as_stimulus(image)
+    still = next(iter(image)) if isinstance(image, Frames) else image
     with ExitStack() as stack:
         decay, direct = (
             stack.enter_context(Simulation(models[rule], image, out, seed, force=force))
@@ -127,7 +129,7 @@ def compare(
         chosen = {"decay": list(selections(decay)), "direct-max": []}
         leader, same_state = Follower(direct), []
         # Direct-max has an understudy too: its free run sees the state change as it descends.
-        first, second = (Understudy(models[rule], image, seed) for rule in RULES)
+        first, second = (Understudy(models[rule], still, seed) for rule in RULES)
         for selection in leader:
             chosen["direct-max"].append(selection)
             same_state.append((first.select(leader), second.select(leader)))

@@ -19,6 +19,8 @@ from neurosim.parameters import Parameters, Several, as_setting
 
 MAX_JOBS = 10_000_000
 MAX_POINTS = 100_000
+_FILE_KEYS = ("weights", "gaze_weights", "location_prior", "maps")
+_NOT_FILES = ("none", "extended", "paper")
 _SEED_DIGITS = 12  # Hexadecimal. A spreadsheet would round a longer number.
 
 
@@ -108,23 +110,35 @@ class Plan:
             contents = [source.digest for source in sources]
             for replicate in range(self.sweep.replicates):
                 seed = int(_hash(self.sweep.seed, name, point.chosen, replicate)[:_SEED_DIGITS], 16)
-                key = _hash(self.version, contents, point.complete, seed)[:32]
+                key = _hash(self.version, contents, point.chosen, point.complete, seed)[:32]
                 yield Job(key, name, point.varied, replicate, seed, point.values, sources)
 
     def _point(self, varied: dict[str, Any]) -> _Point:
-        values, sources = {**self.sweep.parameters, **varied}, []
-        weights = values.get("weights")
-        if isinstance(weights, str) and weights not in ("extended", "paper"):
-            sources.append(self._source(self.sweep.folder / weights))
-            values["weights"] = str(sources[0].path)
-        model = make_model(values)
-        # A file of weights counts by its contents, wherever the folder is moved.
-        named = {"weights": weights} if sources else {}
-        chosen, complete = (
-            _hash(model.name, model.model_dump(mode="json", exclude_defaults=short) | named)
-            for short in (True, False)
-        )
-        return _Point(varied, values, tuple(sources), chosen, complete)
+        given, sources = {**self.sweep.parameters, **varied}, []
+
+        def locate(name: object) -> str:
+            if not isinstance(name, str | Path):
+                raise InputError(
+                    "a sweep can only tell that a map has changed if it is a file; save it as .npy"
+                )
+            sources.append(self._source(self.sweep.folder / name))
+            return str(sources[-1].path)
+
+        files: dict[str, Any] = {}
+        for key in _FILE_KEYS:
+            value = given.get(key)
+            if isinstance(value, Mapping):
+                files[key] = {name: locate(item) for name, item in value.items()}
+            elif value is not None and str(value).lower() not in _NOT_FILES:
+                files[key] = locate(value)
+        model = make_model(given | files)
+        # Files count by the names given and by their contents, so the folder can be moved.
+        named = {key: as_setting(given[key]) for key in files}
+        # On frames, a parameter that is left out can differ from one that is set to its default.
+        chosen = model.model_dump(mode="json", exclude_unset=True) | named
+        complete = model.model_dump(mode="json") | named
+        digests = _hash(model.name, chosen), _hash(complete)
+        return _Point(varied, given | files, tuple(sources), *digests)
 
 
 @cache

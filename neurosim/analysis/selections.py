@@ -14,7 +14,6 @@ from neurosim.engine.observer import Observer
 from neurosim.fixations import Fixation
 from neurosim.model import MAX_RUN_STEPS, Model
 from neurosim.simulation import Simulation
-from neurosim.stimuli.images import ImageLike
 
 
 class Signals(NamedTuple):
@@ -166,8 +165,8 @@ def selections(simulation: Simulation) -> Iterator[Selection]:
 class Understudy:
     """A simulation that is held in another's states, and says what its own rule selects there."""
 
-    def __init__(self, model: Model, image: ImageLike, seed: int) -> None:
-        endless = model.replace(fixations=None, steps=MAX_RUN_STEPS)
+    def __init__(self, model: Model, image: Floats, seed: int) -> None:
+        endless = model.replace(fixations=None, steps=MAX_RUN_STEPS, max_restarts=None)
         self._follower = Follower(Simulation(endless, image, seed=seed))
 
     def select(self, leader: Follower) -> Selection | None:

@@ -41,6 +41,22 @@ def test_without_theta_or_ties_the_rules_agree_from_one_state(texture, changes):
         assert summary["divergence"] is None
 
 
+@pytest.mark.parametrize("model", [SelectiveTuning(theta=0), SingularPlural()], ids=["st", "sp"])
+def test_on_frames_each_state_is_that_of_its_moment(model):
+    noise = np.random.default_rng(0).random((3, 80, 80), np.float32) / 10
+    scenes = [neurosim.stimuli.random_scene(2, seed, size=(80, 80)).image for seed in range(3)]
+    frames = neurosim.Frames(scenes + noise, frame_steps=60)
+    result = compare(model, frames)
+    free = result.selections["direct-max"]
+    assert free[-1].fixation.onset_step > 120
+    for rule, run in result.runs.items():
+        assert run.fixations == neurosim.run(model.replace(wta=rule), frames).fixations
+    assert result.summary()["same_state"]["agreement"] == 1
+    # The free run also sees inhibition fade during a descent, which can tip a close choice.
+    matched = [pair[1].agrees(own) for pair, own in zip(result.same_state, free, strict=True)]
+    assert np.mean(matched) > 0.8
+
+
 def test_same_state_choices_are_those_of_a_new_run_given_that_inhibition(texture):
     model = SelectiveTuning(fixations=6)
     result = compare(model, texture)

@@ -121,13 +121,40 @@ def test_both_models_share_a_table(study):
     assert table.steps.max() < 100
 
 
-def test_weights_count_by_their_contents(study):
-    plan = study.replace(parameters={"model": "singular-plural", "weights": "w.npz"})
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"model": "singular-plural", "weights": "w.npz"},
+        {"gaze_weights": "w.npz"},
+        {"location_prior": "w.npz"},
+        {"maps": {"own": "w.npz"}},
+    ],
+    ids=str,
+)
+def test_files_among_the_parameters_count_by_their_contents(study, parameters):
+    plan = study.replace(parameters=parameters)
     keys = []
     for contents in ("one", "two"):
         Path("w.npz").write_text(contents)
         keys.append({job.key for job in Plan(plan)})
     assert not keys[0] & keys[1]
+
+
+def test_a_map_that_is_not_a_file_is_refused(study):
+    with pytest.raises(neurosim.InputError, match="save it as"):
+        Plan(study.replace(parameters={"maps": {"own": np.abs}}))
+
+
+@pytest.mark.usefixtures("here")
+def test_a_folder_is_a_moving_stimulus_that_counts_by_its_frames(study):
+    Path("film").mkdir()
+    save("film/1.png", 0), save("film/2.png", 1)
+    plan = Sweep(images="film", parameters={"maps": {"own": "a.png"}}, grid={"noise": [0]})
+    expected = neurosim.run(neurosim.SelectiveTuning(maps={"own": "a.png"}), "film").fixations
+    assert sweep(plan, "out").table().x.tolist() == pytest.approx([each.x for each in expected])
+    assert sweep(plan, "out").reused == 1
+    save("film/2.png", 2)
+    assert sweep(plan, "out").reused == 0
 
 
 @pytest.mark.usefixtures("here")
