@@ -51,6 +51,9 @@ def block(model, kinds, set_size, trials):
 
 def slope(part):
     right = part[part.correct]
+    if right.set_size.nunique() < 2:  # A quick run can leave too few correct trials for a line.
+        errors = 1 - part.correct.mean()
+        return pd.Series({"slope": np.nan, "half_interval": np.nan, "errors": errors})
     fit = linregress(right.set_size, right.steps)
     half = t.ppf(0.975, max(len(right) - 2, 1)) * np.nan_to_num(fit.stderr)
     return pd.Series({"slope": fit.slope, "half_interval": half, "errors": 1 - part.correct.mean()})
