@@ -1,5 +1,6 @@
 from . import analysis as analysis
 from . import engine as engine
+from . import export as export
 from . import filters as filters
 from . import stimuli as stimuli
 from . import viewer as viewer
