@@ -11,6 +11,9 @@ from neurosim.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+# A spreadsheet takes a cell that starts with one of these, even after spaces, for a formula.
+_FORMULA = tuple("=+-@＝＋－＠")
+
 
 def _exists(path: Path) -> InputError:
     return InputError(f"{path} exists; choose another name, or pass --force (force=True)")
@@ -59,3 +62,12 @@ def replacing(path: PathLike, force: bool = False) -> Iterator[Path]:
         move_into_place(draft, path, force)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def inert(cell: object) -> object:
+    """Keep text from being run as a formula.
+
+    >>> inert("=1+1"), inert("cross"), inert(-0.5)
+    ("'=1+1", 'cross', -0.5)
+    """
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA) else cell

@@ -10,11 +10,8 @@ import h5py
 import numpy as np
 
 from neurosim.errors import InputError
-from neurosim.files import PathLike
+from neurosim.files import PathLike, inert
 from neurosim.recording.reader import Recording
-
-# A spreadsheet takes a cell that starts with one of these, even after spaces, for a formula.
-_FORMULA = tuple("=+-@＝＋－＠")
 
 
 def to_csv(recording: Recording, path: PathLike, force: bool = False) -> None:
@@ -69,17 +66,8 @@ def _seconds(recording: Recording, chosen: float | None) -> float:
 def _write_table(
     path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], delimiter: str
 ) -> None:
-    cells = [list(map(_inert, row)) for row in rows]
+    cells = [list(map(inert, row)) for row in rows]
     # Excel reads UTF-8 only after a byte-order mark, which other readers are better off without.
     plain = all(str(cell).isascii() for row in cells for cell in row)
     with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
         csv.writer(file, delimiter=delimiter).writerows([header, *cells])
-
-
-def _inert(cell: object) -> object:
-    """Keep text from being run as a formula.
-
-    >>> _inert("=1+1"), _inert("cross"), _inert(-0.5)
-    ("'=1+1", 'cross', -0.5)
-    """
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA) else cell
