@@ -1,3 +1,4 @@
+from . import analysis as analysis
 from . import engine as engine
 from . import export as export
 from . import filters as filters

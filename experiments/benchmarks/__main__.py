@@ -20,6 +20,7 @@ NAMES = (
     "free_viewing",
     "startup",
     "scaling",
+    "sweep",
     "page",
 )
 PAGE = Path(__file__).parents[2] / "docs" / "speed.md"
