@@ -47,7 +47,7 @@ def describe(recording: Recording, budget: float) -> dict[str, Any]:
         "hasPyramids": panels.has_pyramids(recording),
         "pyramids": panels.pyramids(recording),
         "output": panels.output(recording),
-        "windowed": recording.layout.get("windowed", False),
+        "hasWindow": recording.layout.get("windowed", False),
         "competitions": _competitions(recording, budget / 4, notes),
         "curveLevels": CURVE_LEVELS,
     }

@@ -90,7 +90,7 @@ export class Run {
 
   /** Whether a signal's axes are those of a window that follows attention. */
   windowed(signal) {
-    return this.windowed && this.layers.includes(signal.name);
+    return this.hasWindow && this.layers.includes(signal.name);
   }
 
   /** The selected unit's left, top, right and bottom pixel in the image, if they are known. */
