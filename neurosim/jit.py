@@ -12,7 +12,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile a function with Numba on first use, and keep the machine code on disk."""
-    options: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+    return _compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """Compile a function that makes no new array, and returns none.
+
+    It then counts no references, which would otherwise cost more than a short row's arithmetic.
+    """
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from neurosim.arrays import Doubles, Ints
 from neurosim.errors import InputError
-from neurosim.jit import kernel
+from neurosim.jit import kernel, lean_kernel
 
 MAX_STEPS = 100_000
 MAX_COMPETITORS = 50_000_000
@@ -293,7 +293,7 @@ def _checked(name: str, values: ArrayLike) -> Doubles:
     return array
 
 
-@kernel
+@lean_kernel
 def _divide(
     activity: Doubles, strength: Doubles, bounds: Ints, relative: bool, theta: Doubles, losers: Ints
 ) -> bool:
@@ -309,7 +309,7 @@ def _divide(
     return _drop_dead(activity, losers)
 
 
-@kernel
+@lean_kernel
 def _slow_down(
     strength: Doubles, bounds: Ints, losers: Ints, theta: Doubles, steps: int, rate: Doubles
 ) -> None:
@@ -332,7 +332,7 @@ def _slow_down(
         rate[group] = min(rate[group], lifetime / steps)
 
 
-@kernel
+@lean_kernel
 def _inhibition(
     strength: Doubles, bounds: Ints, stops: Ints, theta: Doubles, loss: Doubles
 ) -> None:
@@ -348,7 +348,7 @@ def _inhibition(
             loss[i] = (ahead - first) * (strength[first] - strength[i]) - behind
 
 
-@kernel
+@lean_kernel
 def _rectify(activity: Doubles, loss: Doubles, rate: Doubles, losers: Ints, steps: Ints) -> bool:
     """Apply eqs. 3.2 and 3.3."""
     for group in range(rate.size):
@@ -361,7 +361,7 @@ def _rectify(activity: Doubles, loss: Doubles, rate: Doubles, losers: Ints, step
     return _drop_dead(activity, losers)
 
 
-@kernel
+@lean_kernel
 def _drop_dead(activity: Doubles, losers: Ints) -> bool:
     settled = True
     for group in range(losers.shape[0]):

@@ -32,9 +32,9 @@ def measure():
     y, x = np.indices((64, 64))
     grating = np.sin(1.2 * (x * np.sin(np.pi / 8) + y * np.cos(np.pi / 8)))
     assert edge_maps(grating, ORIENTATIONS).sum(axis=(1, 2)).argmax() == 1
-    for peer in (in_frequency, in_space):
-        # pyrtools measures its angles clockwise from the vertical.
-        assert (90 - ORIENTATIONS[peer(grating).sum(axis=(1, 2)).argmax()]) % 180 == 22.5
+    # pyrtools measures from the vertical: clockwise in frequency, and anticlockwise in space.
+    for peer, turn in ((in_frequency, -1), (in_space, 1)):
+        assert (90 + turn * ORIENTATIONS[peer(grating).sum(axis=(1, 2)).argmax()]) % 180 == 22.5
     for side in (256, 1024):
         image = resize(as_image(data.camera()), (side, side))
         peers = (partial(peer, image) for peer in (in_frequency, in_space))

@@ -1,5 +1,7 @@
 """A whole fixation, against the paper's method compiled."""
 
+from functools import partial
+
 import numba
 import numpy as np
 from skimage import data
@@ -32,8 +34,11 @@ def pool(layer, starts):
 
 
 @numba.njit(fastmath=True)
-def score_all(layer, shear, first, stop, top, bottom, least):
-    """Score every RF of a sheared rectangle through a summed-area table (§4.2, §4.3)."""
+def score_all(layer, shear, first, stop, top, bottom, least, pruned):
+    """Score every RF of a sheared rectangle through a summed-area table (§4.2, §4.3).
+
+    If `pruned`, rectangles too thin or too short to be RFs are skipped, and not scored as 0.
+    """
     size, width, height = len(layer), stop - first, bottom - top
     table = np.zeros((height + 1, width + 1))
     for row in range(height):
@@ -46,27 +51,25 @@ def score_all(layer, shear, first, stop, top, bottom, least):
     lengths = np.arange(1, width + 1)
     weights = 1 / (1 + np.exp(-5 * lengths / size)) / lengths
     winner = (0.0, 0, 0, 0, 0)
-    for thickness in range(least, height + 1):
+    for thickness in range(least if pruned else 1, height + 1):
         for row in range(height - thickness + 1):
-            sums = table[row + thickness] - table[row]
-            for length in range(thickness, width + 1):
-                ends, bar = sums[length:], winner[0] * thickness / weights[length - 1]
-                better = 0
-                for u in range(ends.size):
-                    better += ends[u] - sums[u] > bar
-                if better:
-                    u = np.argmax(ends - sums[: ends.size])
-                    score = (ends[u] - sums[u]) * weights[length - 1] / thickness
-                    winner = (score, first + u, length, top + row, thickness)
+            above, below = table[row], table[row + thickness]
+            for length in range(thickness if pruned else 1, width + 1):
+                allowed = length >= thickness >= least
+                weight = weights[length - 1] / thickness * allowed
+                for u in range(width - length + 1):
+                    score = (below[u + length] - above[u + length] - below[u] + above[u]) * weight
+                    if score > winner[0]:
+                        winner = (score, first + u, length, top + row, thickness)
     return winner
 
 
 @numba.njit
-def descend(layers, shear, starts):
+def descend(layers, shear, starts, pruned):
     first, stop = 0, SIZES[2]
     top, bottom = -shear[:stop].max(), stop - shear[:stop].min()
     for n in (2, 1, 0):
-        winner = score_all(layers[n], shear, first, stop, top, bottom, THICKNESS[n])
+        winner = score_all(layers[n], shear, first, stop, top, bottom, THICKNESS[n], pruned)
         score, along, length, row, thickness = winner
         if n == 0 or score == 0:
             break
@@ -80,7 +83,7 @@ def descend(layers, shear, starts):
     return winner
 
 
-def papers_method(maps, orientations):
+def papers_method(maps, orientations, pruned):
     """Give the saliency of each fixation. Steep pyramids are stored transposed."""
     steep, slopes = zip(*map(slope, orientations), strict=True)
     shears = np.floor(np.outer(slopes, np.arange(SIZES[0])) + 0.5).astype(int)
@@ -89,7 +92,9 @@ def papers_method(maps, orientations):
     for _ in range(FIXATIONS):
         middle = pool(bottom, STARTS[0])
         pyramids = zip(bottom, middle, pool(middle, STARTS[1]), strict=True)
-        winners = [descend(*pair, tuple(STARTS)) for pair in zip(pyramids, shears, strict=True)]
+        winners = [
+            descend(*pair, tuple(STARTS), pruned) for pair in zip(pyramids, shears, strict=True)
+        ]
         won = int(np.argmax([winner[0] for winner in winners]))
         score, first, length, row, thickness = winners[won]
         along = np.arange(first, first + length)
@@ -113,14 +118,15 @@ def compare(name, image):
     sim.step()
     maps = sim.activation(0)
     ours = [fixation.saliency for fixation in sim.run().fixations]
-    np.testing.assert_allclose(ours, papers_method(maps, model.orientations), rtol=1e-6)
-    (theirs,) = best(lambda: papers_method(maps, model.orientations))
+    methods = [partial(papers_method, maps, model.orientations, pruned) for pruned in (False, True)]
+    for method in methods:
+        np.testing.assert_allclose(ours, method(), rtol=1e-6)
+    plain, pruned = (time / FIXATIONS for time in best(*methods))
     for wta, target in (("direct-max", 8), ("decay", 3)):
-        taken = min(simulate(model.replace(wta=wta), image)[0] for _ in range(9))
+        taken = min(simulate(model.replace(wta=wta), image)[0] for _ in range(9)) / FIXATIONS
         work = f"{wta} fixation, 187/80/30, {name}"
-        yield Row(
-            work, "the paper's method in Numba", theirs / FIXATIONS, taken / FIXATIONS, target
-        )
+        yield Row(work, "the paper's method in Numba", plain, taken, target)
+        yield Row("the same", "that method, skipping shapes that cannot win", pruned, taken, 2)
 
 
 def measure():

@@ -1,6 +1,7 @@
 """What a default recording costs."""
 
 import tempfile
+from itertools import count
 from pathlib import Path
 
 from skimage import data
@@ -11,17 +12,18 @@ from neurosim import SelectiveTuning
 
 # Each run lasts a second or more.
 MODELS = {
-    "decay": SelectiveTuning(fixations=None, min_saliency=0.001),
+    "decay": SelectiveTuning(fixations=None, min_saliency=0),
     "direct-max": SelectiveTuning(wta="direct-max", fixations=None, min_saliency=0),
-    "slow": SelectiveTuning.preset("slow", fixations=500),
+    "slow": SelectiveTuning.preset("slow", fixations=900),
 }
 
 
-def compare(name, model, path):
-    image = data.camera()
+def compare(name, model, folder):
+    image, paths = data.camera(), (folder / f"{n}.h5" for n in count())
+    path = folder / "0.h5"
     plain, recorded = best(
         lambda: neurosim.run(model, image),
-        lambda: (path.unlink(missing_ok=True), neurosim.run(model, image, path)),
+        lambda: neurosim.run(model, image, next(paths)),
         repeats=3,
     )
     with neurosim.open(path) as recording:
@@ -32,6 +34,6 @@ def compare(name, model, path):
 
 
 def measure():
-    with tempfile.TemporaryDirectory() as folder:
-        for name, model in MODELS.items():
-            yield from compare(name, model, Path(folder) / "run.h5")
+    for name, model in MODELS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            yield from compare(name, model, Path(folder))

@@ -1,7 +1,8 @@
 """Integer steps, each divided into named phases."""
 
 from collections.abc import Callable, Generator
-from typing import Any, TypeAlias
+from heapq import heappush
+from typing import Any, Self, TypeAlias
 
 import simpy
 from simpy.events import NORMAL, EventPriority
@@ -23,14 +24,18 @@ _FIRST = EventPriority(-len(PHASES) - 1)
 
 
 class Phase(simpy.Event):
-    """An event that happens in a named phase, `delay` steps from now."""
+    """An event that happens in a named phase, once it has been set."""
 
-    def __init__(self, clock: "Clock", name: str, delay: float) -> None:
+    env: "Clock"
+
+    def set(self, name: str, delay: int) -> Self:
+        """Happen in a phase of the step that is `delay` from this one."""
         if name not in _PRIORITY:
             raise unknown_name("phase", name, PHASES)
-        super().__init__(clock)
-        self._ok, self._value = True, None
-        clock.schedule(self, _PRIORITY[name], delay)
+        self.name, self._ok, self._value, clock = name, True, None, self.env
+        # What `schedule` does, without its two calls: most events of a run come this way.
+        heappush(clock._queue, (int(clock._now) + delay, _PRIORITY[name], next(clock._eid), self))
+        return self
 
 
 class Clock(simpy.Environment):
@@ -42,12 +47,12 @@ class Clock(simpy.Environment):
         self.process(self._tick())
 
     def phase(self, name: str) -> Phase:
-        """Wait for a later phase of this step."""
-        return Phase(self, name, 0)
+        """Wait for a later phase of this step. A plain timeout wakes after all of them."""
+        return Phase(self).set(name, 0)
 
     def next(self, name: str) -> Phase:
         """Wait for a phase of the next step."""
-        return Phase(self, name, int(self.now) + 1 - self.now)
+        return Phase(self).set(name, 1)
 
     def schedule(
         self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0
@@ -58,8 +63,8 @@ class Clock(simpy.Environment):
 
     def advance(self) -> None:
         """Run the next step to its end, with every process that it wakes."""
-        step = int(self.now) + 1
-        while self.peek() <= step:
+        step, queue = int(self._now) + 1, self._queue
+        while queue and queue[0][0] <= step:
             self.step()
 
     @property

@@ -47,7 +47,7 @@ class Network:
     @property
     def now(self) -> int:
         """The current step. Step 0 is the state in which the network was built."""
-        return int(self.env.now)
+        return int(self.env._now)
 
     def ply(
         self,

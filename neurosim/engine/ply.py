@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from neurosim.arrays import Doubles, Floats
 from neurosim.engine import spans
-from neurosim.engine.clock import Process
+from neurosim.engine.clock import Phase, Process
 from neurosim.engine.views import Cell, Unit
 from neurosim.errors import InputError
 
@@ -89,7 +89,7 @@ class Ply:
         self._unchanged = spans.nothing(self.shape)
         self._held = NONE_HELD
         self._due = self._abrupt = self._stale = False
-        self._alarm: simpy.Event | None = None
+        self._alarm: Phase | None = None
         self._watch: simpy.Event | None = None
         network.env.process(self._live())
 
@@ -165,7 +165,7 @@ class Ply:
         self._due = True
         self._abrupt |= abrupt
         if self._alarm is not None:
-            self._alarm.succeed()
+            self._alarm.set("write" if self.connection is None else "read", 1)
             self._alarm = None
 
     def next_change(self) -> simpy.Event:
@@ -176,13 +176,16 @@ class Ply:
     def _live(self) -> Process:
         clock = self.network.env
         while True:
-            if not self._due:
-                self._alarm = clock.event()
-                yield self._alarm
-            yield clock.next("read")
+            alarm = self._alarm = Phase(clock)
+            if self._due:
+                self.wake()
+            yield alarm
             abrupt, self._abrupt, self._due = self._abrupt, False, False
-            self._read()
-            yield clock.phase("write")
+            if alarm.name == "read":
+                self._read()
+                yield clock.phase("write")
+            elif self._stale:
+                self.wake()  # It was connected after it had been woken.
             if spans.publish(self.drive, self._held, self.fresh, self._activation, self.changed):
                 self._announce(abrupt)
 

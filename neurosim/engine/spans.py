@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim.arrays import Floats
-from neurosim.jit import kernel
+from neurosim.jit import lean_kernel
 
 Spans: TypeAlias = NDArray[np.int32]
 
@@ -42,7 +42,7 @@ def cover(spans: Spans, where: object, shape: tuple[int, ...]) -> None:
         rows[..., 1] = np.maximum(rows[..., 1], stop + 1)
 
 
-@kernel
+@lean_kernel
 def widen(spans: Spans, feature: int, y: int, start: int, stop: int) -> None:
     """Make one row's span cover the columns from `start` up to `stop` as well."""
     if start < stop:
@@ -51,7 +51,7 @@ def widen(spans: Spans, feature: int, y: int, start: int, stop: int) -> None:
         spans[feature, y, 1] = max(spans[feature, y, 1], stop)
 
 
-@kernel
+@lean_kernel
 def fade(values: Floats, factor: np.float32, gone: np.float32, fresh: Spans) -> None:
     """Multiply values by a factor, and set those that fall below `gone` to 0."""
     for feature in range(values.shape[0]):
@@ -64,10 +64,10 @@ def fade(values: Floats, factor: np.float32, gone: np.float32, fresh: Spans) -> 
                 fresh[feature, y, 0], fresh[feature, y, 1] = 0, row.size
 
 
-@kernel
+@lean_kernel
 def publish(drive: Floats, held: Floats, fresh: Spans, activation: Floats, changed: Spans) -> bool:
     """Copy the fresh drive, or the held value where there is one, and note what differed."""
-    anything, wanted = False, np.empty(drive.shape[2], np.float32)
+    anything = False
     for feature in range(fresh.shape[0]):
         for y in range(fresh.shape[1]):
             start, stop = fresh[feature, y, 0], fresh[feature, y, 1]
@@ -76,17 +76,14 @@ def publish(drive: Floats, held: Floats, fresh: Spans, activation: Floats, chang
                 continue
             fresh[feature, y, 0] = fresh[feature, y, 1] = 0
             new, old = drive[feature, y, start:stop], activation[feature, y, start:stop]
-            if held.size:
-                holds = held[feature, y, start:stop]
-                for x in range(new.size):
-                    wanted[x] = new[x] if np.isnan(holds[x]) else holds[x]
-                new = wanted[: new.size]
+            holds = held[feature, y, start:stop] if held.size else new
             first, last = np.int32(new.size), np.int32(0)
             for x in range(new.size):
-                differs = new[x] != old[x]
+                value = new[x] if np.isnan(holds[x]) else holds[x]
+                differs = value != old[x]
                 first = min(first, np.int32(x) if differs else np.int32(new.size))
                 last = max(last, np.int32(x + 1) if differs else np.int32(0))
-                old[x] = new[x]
+                old[x] = value
             if last:
                 changed[feature, y, 0], changed[feature, y, 1] = start + first, start + last
                 anything = True

@@ -7,7 +7,7 @@ import numpy as np
 
 from neurosim.arrays import Array, Doubles, Ints, ranges
 from neurosim.engine import Contest
-from neurosim.jit import kernel
+from neurosim.jit import kernel, lean_kernel
 from neurosim.recording.store import Store
 
 
@@ -165,7 +165,7 @@ def _active(activity: Doubles, bounds: Ints) -> Ints:
     return counts
 
 
-@kernel
+@lean_kernel
 def _transpose(competitors: Ints, order: Ints, columns: Array, offset: int) -> None:
     for i in range(order.size):
         for column in range(5):

@@ -27,12 +27,13 @@ class DerivedSignal(Signal):
         index: dict[str, Array],
         rule: dict[str, Any],
         signal: Callable[[str], Signal],
+        last_step: int,
     ) -> None:
         super().__init__(file, name, index)
         self._rule = rule
         self._sources = [signal(source) for source in rule["sources"]]
         self._constants = Signal(file, name, index, rule.get("constants", -1))
-        self._until = next(iter(self._index["step"]), np.iinfo(np.int64).max)
+        self._until = next(iter(self._index["step"]), last_step + 1)
 
     @cached_property
     def change_steps(self) -> Ints:

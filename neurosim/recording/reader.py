@@ -277,7 +277,9 @@ class Recording:
         rule = self._file["signals"][name].attrs.get("rule")
         if rule is None:
             return Signal(self._file, name, self._changes)
-        return DerivedSignal(self._file, name, self._changes, json.loads(rule), self.stored)
+        return DerivedSignal(
+            self._file, name, self._changes, json.loads(rule), self.stored, self.steps
+        )
 
     def _competition(self, number: int) -> dict[str, Any]:
         found = np.flatnonzero(self._competitions["competition"] == number)

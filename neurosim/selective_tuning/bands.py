@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from neurosim.arrays import Array, Floats, Ints
-from neurosim.jit import kernel
+from neurosim.jit import kernel, lean_kernel
 
 THICKNESS, ROW, FIRST, STOP, LONGEST = range(5)
 _MAX_TABLE = 400_000_000
@@ -97,6 +97,23 @@ def find_bands(
                 bands[count, THICKNESS], bands[count, ROW] = thickness, row
                 bands[count, FIRST] = width
                 count += 1
+    _admit_all(areas, low, high, longest, extent, origin, number, bands, reach, hull)
+    return bands, reach, hull, origin
+
+
+@lean_kernel
+def _admit_all(
+    areas: Ints,
+    low: Ints,
+    high: Ints,
+    longest: Ints,
+    extent: Ints,
+    origin: int,
+    number: Array,
+    bands: Ints,
+    reach: Array,
+    hull: Ints,
+) -> None:
     for area in range(areas.shape[0]):
         first, length, at = areas[area, 0] - origin, areas[area, 1], areas[area, 2]
         for thickness in range(1, extent[area, 2] + 1):
@@ -104,16 +121,16 @@ def find_bands(
                 for row in range(extent[area, 0], extent[area, 1] - thickness + 1):
                     band = number[thickness, row]
                     _admit(low[at:], high[at:], first, length, bands[band], reach[band])
-    for band in bands:
+    for index in range(bands.shape[0]):
+        band = bands[index]
         band[LONGEST] = min(band[LONGEST], longest[band[THICKNESS]])
         if band[LONGEST]:
             for row in range(band[ROW], band[ROW] + band[THICKNESS]):
                 hull[row, 0] = min(hull[row, 0], band[FIRST]) if hull[row, 1] else band[FIRST]
                 hull[row, 1] = max(hull[row, 1], band[STOP])
-    return bands, reach, hull, origin
 
 
-@kernel
+@lean_kernel
 def _admit(low: Ints, high: Ints, first: int, length: int, band: Ints, reach: Array) -> None:
     """Note every stretch of a band that lies within one area."""
     top, thickness = band[ROW], band[THICKNESS]
@@ -161,9 +178,9 @@ def summed_areas(
     return table, place, 1 / scale
 
 
-@kernel
-def running_sums(band: Ints, table: Ints, place: Ints, sums: Ints) -> int:
-    """Fill in a band's sum up to each place (eq. 4.1), and return its largest column."""
+@lean_kernel
+def running_sums(band: Ints, table: Ints, place: Ints, sums: Ints) -> float:
+    """Fill in a band's sum up to each place (eq. 4.1), and give a bound on its largest column."""
     top, first, stop = place[band[ROW]], band[FIRST], band[STOP] + 1
     above, below = table[top, first:stop], table[top + band[THICKNESS], first:stop]
     for u in range(above.size):
@@ -171,4 +188,4 @@ def running_sums(band: Ints, table: Ints, place: Ints, sums: Ints) -> int:
     column = 0
     for u in range(above.size - 1):
         column = max(column, sums[u + 1] - sums[u])
-    return column
+    return column * (1 + 1e-12)

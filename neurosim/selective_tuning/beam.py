@@ -51,7 +51,9 @@ class Beam:
         self._losers = None if model.competitors == "units" else setup.losers
         self._priors = pyramids.priors
         self._families: dict[tuple[int, int], rf.Family] = {}
-        self._zones = [Zone(f"zone{index}", layer) for index, layer in enumerate(layers)]
+        self._zones = [
+            Zone(f"zone{index}", layer, layer is layers[-1]) for index, layer in enumerate(layers)
+        ]
         self._top = rf.whole(layers[-1].shape[1:])
 
     def family(self, layer: int, least: int | None = None) -> rf.Family:
@@ -117,7 +119,7 @@ class Beam:
         if self._priors.size == 1:
             return Winners(rfs[keep], weighted[keep])
         if self._losers is not None and self._model.wta == "decay":
-            keep &= weighted >= least_kept(weighted[keep], self._theta, self._losers)[0]
+            keep &= weighted >= least_kept(weighted[keep], self._theta, self._losers)
         self._network.stage = f"pyramids {layer}"
         return (yield from self._compete(layer, "across", rfs[keep], weighted[keep], None))
 

@@ -10,7 +10,7 @@ from neurosim.attention import Setup
 from neurosim.engine import Axis, Connection, Ply, Pool, Unit
 from neurosim.engine.spans import Spans, widen
 from neurosim.errors import InputError
-from neurosim.jit import kernel
+from neurosim.jit import lean_kernel
 from neurosim.selective_tuning.features import Features
 from neurosim.selective_tuning.model import SelectiveTuning
 from neurosim.selective_tuning.onsets import Onsets
@@ -148,7 +148,7 @@ class FeatureInput(Connection):
         return [ply.unit(unit.feature % ply.shape[0], unit.y, unit.x) for ply in self.sources]
 
 
-@kernel
+@lean_kernel
 def _modulate(
     maps: Floats,
     inhibition: Floats,

@@ -1,12 +1,12 @@
 """Finding the most salient RFs of each pyramid, exactly, without scoring most of them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from neurosim.arrays import Array, Doubles, Floats, Ints, Mask
 from neurosim.errors import InputError
-from neurosim.jit import kernel
+from neurosim.jit import kernel, lean_kernel
 from neurosim.selective_tuning.bands import (
     FIRST,
     LONGEST,
@@ -22,6 +22,7 @@ from neurosim.selective_tuning.receptive_fields import Boxes, Family
 
 MAX_RFS = 20_000_000
 CROWD = 100_000
+_LEAST = 1e-300  # Stands for "above 0" where a cut includes its own value.
 
 
 class Competitors(NamedTuple):
@@ -56,9 +57,7 @@ def search(
     one pyramid than `CROWD`, and than twice its layer's units, only those at every second (fourth,
     eighth...) place and length compete.
     """
-    rfs, saliency, bounds = _search(
-        activation, *family, *areas, shared, float(theta), -1 if losers is None else losers
-    )
+    rfs, saliency, bounds = _search(activation, *family, *areas, shared, float(theta), losers or 0)
     if bounds[-1] < 0:
         raise InputError(
             f"a competition would hold more than {MAX_RFS:,} RFs; lower theta or working_size, "
@@ -67,24 +66,11 @@ def search(
     return Competitors(rfs, saliency, bounds)
 
 
-@kernel
-def least_kept(saliency: Doubles, theta: float, losers: int) -> tuple[float, int]:
-    """Give the saliency of the last leading loser, and how many of those wanted are missing."""
-    best = 0.0
-    for value in saliency:
-        best = max(best, value)
-    leading = np.zeros(losers)
-    for value in saliency:
-        if best - value > theta * best and value > leading[-1]:
-            place = losers - 1
-            while place and leading[place - 1] < value:
-                leading[place] = leading[place - 1]
-                place -= 1
-            leading[place] = value
-    missing = 0
-    for value in leading:
-        missing += value == 0
-    return leading[-1], missing
+def least_kept(saliency: Doubles, theta: float, losers: int) -> float:
+    """Give the saliency of the last of the leading losers, or 0 if there are no more than those."""
+    best = saliency.max()
+    losing = saliency[best - saliency > theta * best]
+    return float(np.partition(losing, -losers)[-losers]) if losing.size > losers else 0.0
 
 
 @kernel
@@ -102,7 +88,7 @@ def _search(
     theta: float,
     losers: int,
 ) -> tuple[Ints, Doubles, Ints]:
-    rfs, saliency = np.empty((1024, 5), np.int64), np.empty(1024)
+    rfs, saliency, leading = np.empty((2048, 5), np.int64), np.empty(2048), np.empty(losers)
     bounds = np.zeros(activation.shape[0] + 1, np.int64)
     crowd = max(CROWD, 2 * activation[0].size)
     for feature in range(activation.shape[0]):
@@ -116,52 +102,42 @@ def _search(
         table, place, unit = summed_areas(
             activation[feature], upright, shift, hull, origin, reach.shape[1]
         )
-        best, ceiling = _best(bands, reach, table, place, weights)
-        # The gap to the leading losers is unknown, so lower the cut until enough are above it.
-        margin, stride = 0.002 if losers >= 0 else 1.0, 1
+        ceiling, sums = np.zeros(bands.shape[0]), np.empty(table.shape[1], np.int64)
+        layer = bands, reach, table, place, weights, ceiling, sums
+        best, home = _best(layer)
+        cut, stride, top = _LEAST, np.int64(1), best
         while best > 0:
-            bar = best * (1 - theta)
-            cuts = max(bar * (1 - margin), 0.0), bar
             room = crowd if stride < reach.shape[1] else 2 * MAX_RFS
-            end = _collect(
-                bands,
-                reach,
-                table,
-                place,
-                weights,
-                ceiling,
-                cuts,
-                stride,
-                room,
-                rfs,
-                saliency,
-                begin,
+            rule = best, theta, stride, room
+            # The best RF's own band shows how high the cut can start, which spares most others.
+            end, cut, _ = _collect(
+                layer, home, home + 1, rule, _LEAST, leading, rfs, saliency, begin
             )
-            if end < 0:
-                stride *= 2
-                continue
+            if end >= 0:
+                end, cut, top = _collect(
+                    layer, 0 * home, len(bands), rule, cut, leading, rfs, saliency, begin
+                )
             if end > MAX_RFS:
                 bounds[-1] = -1
                 return rfs, saliency, bounds
-            if end > saliency.size:
+            if end < 0:
+                stride *= 2
+            elif end > saliency.size:
                 rfs, saliency = _grown(rfs, saliency, begin, 2 * end)
-                continue
-            least, missing = 0.0, 0
-            if losers >= 0:
-                least, missing = least_kept(saliency[begin:end], theta, losers)
-            if missing == 0 or margin >= 1:
-                found, end = end, begin
-                for i in range(begin, found):
-                    if saliency[i] >= least:
-                        along = rfs[i, 1] + origin
-                        across = rfs[i, 2] + shift[along]
-                        saliency[end], rfs[end, 0] = saliency[i] * unit, feature
-                        rfs[end, 1], rfs[end, 2] = (along, across) if upright else (across, along)
-                        rfs[end, 3], rfs[end, 4] = rfs[i, 3], rfs[i, 4]
-                        end += 1
+            elif top != best:
+                best = top  # The best RF is not on the coarser lattice.
+            else:
                 break
-            margin *= 4
-        bounds[feature + 1] = end
+        count = begin
+        for i in range(begin, end):
+            if saliency[i] >= cut:
+                along = rfs[i, 1] + origin
+                across = rfs[i, 2] + shift[along]
+                saliency[count], rfs[count, 0] = saliency[i] * unit, feature
+                rfs[count, 1], rfs[count, 2] = (along, across) if upright else (across, along)
+                rfs[count, 3], rfs[count, 4] = rfs[i, 3], rfs[i, 4]
+                count += 1
+        bounds[feature + 1] = count
     return rfs[: bounds[-1]], saliency[: bounds[-1]], bounds
 
 
@@ -175,7 +151,7 @@ def _grown(rfs: Ints, saliency: Doubles, used: int, size: int) -> tuple[Ints, Do
     return more_rfs, more_saliency
 
 
-@kernel
+@lean_kernel
 def _greatest(sums: Ints, reach: Array, first: int, length: int) -> tuple[int, int]:
     """Give the greatest sum of any stretch of a length, and of any that is an RF."""
     ends = sums[length:]
@@ -187,97 +163,110 @@ def _greatest(sums: Ints, reach: Array, first: int, length: int) -> tuple[int, i
     return anywhere, allowed
 
 
-@kernel
-def _best(
-    bands: Ints, reach: Array, table: Ints, place: Ints, weight: Doubles
-) -> tuple[float, Array]:
-    """Find the best score, and an upper bound on the score of each band's RFs of each length.
+@lean_kernel
+def _best(layer: tuple[Array, ...]) -> tuple[float, int]:
+    """Find the best score and its band, and fill in a ceiling on the score of each band's RFs.
 
     A stretch holds no more than the best longer one, nor than its length times the largest column.
     Most lengths of most bands fail on those bounds and are never scored.
     """
-    ceiling = np.empty(reach.shape, np.float64)
-    sums = np.empty(table.shape[1], np.int64)
+    bands, reach, table, place, weight, ceiling, sums = layer
     # Starting from a band that is likely to be good makes the bounds bite at once.
     promising, promise = 0, 0.0
     for index in range(bands.shape[0]):
         band = bands[index]
         if band[LONGEST]:
             top, first, stop = place[band[ROW]], band[FIRST], band[STOP]
-            bottom = top + band[THICKNESS]
-            total = (
-                table[bottom, stop] - table[bottom, first] - table[top, stop] + table[top, first]
-            )
-            if total / band[THICKNESS] > promise:
-                promising, promise = index, total / band[THICKNESS]
-    best = 0.0
+            above, below = table[top], table[top + band[THICKNESS]]
+            mean = (below[stop] - below[first] - above[stop] + above[first]) / band[THICKNESS]
+            if mean > promise:
+                promising, promise = index, mean
+    best, home = 0.0, 0
     for turn in range(bands.shape[0]):
-        index = (promising + turn) % bands.shape[0]
+        index = promising + turn - (bands.shape[0] if promising + turn >= bands.shape[0] else 0)
         band = bands[index]
         if band[LONGEST] == 0:
             continue
         first, stop, weights = band[FIRST], band[STOP], weight[band[THICKNESS]]
-        column = float(running_sums(band, table, place, sums)) * (1 + 1e-12)
-        most, ends = sums[stop - first] - sums[0], reach[index, first:stop]
+        column = running_sums(band, table, place, sums)
+        # A size factor never falls with length, so the longest RF bounds them all.
+        ceiling[index] = band[LONGEST] * column * weights[band[LONGEST]]
+        if ceiling[index] <= best:
+            continue
+        most, ends, ceiling[index] = sums[stop - first] - sums[0], reach[index, first:stop], 0
         for length in range(band[LONGEST], band[THICKNESS] - 1, -1):
             bound = min(float(most), length * column) * weights[length]
             if bound > best:
                 most, allowed = _greatest(sums, ends, first, length)
                 bound = allowed * weights[length]
-                best = max(best, bound)
-            ceiling[index, length - 1] = bound
-    return best, ceiling
+                if bound > best:
+                    best, home = bound, index
+            ceiling[index] = max(ceiling[index], bound)
+    return best, home
 
 
-@kernel
+@lean_kernel
 def _collect(
-    bands: Ints,
-    reach: Array,
-    table: Ints,
-    place: Ints,
-    weight: Doubles,
-    ceiling: Doubles,
-    cuts: tuple[float, float],
-    stride: int,
-    room: int,
+    layer: tuple[Array, ...],
+    first_band: int,
+    stop_band: int,
+    rule: tuple[float, float, Any, int],
+    cut: float,
+    leading: Doubles,
     rfs: Ints,
     saliency: Doubles,
     count: int,
-) -> int:
-    """Append the RFs that score above the first cut, in sheared terms, and return the new count.
+) -> tuple[int, float, float]:
+    """Append the RFs that reach a cut, in sheared terms, raising it as `leading` fills with losers.
 
-    Any that do not fit are only counted. The result is −1 if more than `room` reach the second cut.
+    Returns the new count, the final cut, and the top score. RFs that do not fit are only counted.
+    The count is −1 if there are more winners than there is room for.
     """
-    cut, bar = cuts
-    sums = np.empty(table.shape[1], np.int64)
-    for index in range(bands.shape[0]):
+    bands, reach, table, place, weight, ceiling, sums = layer
+    best, theta, stride, room = rule
+    top = 0.0
+    for i in range(leading.size):
+        leading[i] = 0
+    for index in range(first_band, stop_band):
+        if ceiling[index] < cut:
+            continue
         band = bands[index]
         first, stop, thickness = band[FIRST], band[STOP], band[THICKNESS]
-        most = -1
+        column = running_sums(band, table, place, sums)
+        most, ends = sums[stop - first] - sums[0], reach[index, first:stop]
         for length in range(band[LONGEST], thickness - 1, -stride):
-            if ceiling[index, length - 1] <= cut:
-                continue
-            if most < 0:
-                running_sums(band, table, place, sums)
-                most = sums[stop - first] - sums[0]
-            factor, ends = weight[thickness, length], reach[index, first:stop]
-            if most * factor <= cut:
+            factor = weight[thickness, length]
+            if min(float(most), length * column) * factor < cut:
                 continue
             most, allowed = _greatest(sums, ends, first, length)
-            if allowed * factor <= cut:
+            if allowed * factor < cut:
                 continue
             last = stop - first - length
             for step in range(0, last + stride, stride):
                 u = min(step, last)
                 score = (sums[u + length] - sums[u]) * factor
-                if score > cut and ends[u] >= first + u + length:
+                if score >= cut and ends[u] >= first + u + length:
                     if count < saliency.size:
                         saliency[count], rfs[count, 1], rfs[count, 2] = score, first + u, band[ROW]
                         rfs[count, 3], rfs[count, 4] = length, thickness
-                    count += 1
-                    room -= score >= bar
+                    count, top = count + 1, max(top, score)
+                    if best - score <= theta * best:
+                        room -= 1
+                    elif leading.size:
+                        cut = max(cut, _admit_loser(leading, score))
         if room < 0:
-            return -1
+            return -1, cut, top
         if count > MAX_RFS:
             break
-    return count
+    return count, cut, top
+
+
+@lean_kernel
+def _admit_loser(leading: Doubles, score: float) -> float:
+    """Keep the highest scores, in order, and give the least of them."""
+    rank = leading.size - 1
+    while rank and leading[rank - 1] < score:
+        leading[rank] = leading[rank - 1]
+        rank -= 1
+    leading[rank] = score
+    return float(leading[-1])

@@ -5,34 +5,46 @@ import numpy as np
 from neurosim.arrays import Doubles, Floats, Ints
 from neurosim.engine import Ply
 from neurosim.engine.spans import Spans, widen
-from neurosim.jit import kernel
+from neurosim.jit import lean_kernel
 from neurosim.selective_tuning.receptive_fields import Boxes
 
 INHIBIT, PASS = 1.0, 2.0
 
 
 class Zone:
-    """For each unit of a layer: 0 outside the beam, 1 if it competed, and 2 if it won."""
+    """For each unit of a layer: 0 outside the beam, 1 if it competed, and 2 if it won.
 
-    def __init__(self, name: str, layer: Ply) -> None:
+    All of the top layer competes in every descent, so it is never outside the beam again.
+    """
+
+    def __init__(self, name: str, layer: Ply, top: bool) -> None:
         self.ply = layer.network.ply(name, layer.shape, features=layer.features)
         self.ply.y, self.ply.x = layer.y, layer.x
         self._own, self._all = np.eye(layer.shape[0]), np.ones((layer.shape[0],) * 2)
         self._entered: list[tuple[Boxes, Doubles]] = []
+        self._top = top
+        self._admitted: Boxes | None = None
 
     def enter(self, areas: Boxes, shared: bool) -> None:
         """Mark the areas in which a competition is held."""
+        if self._top and self._entered:
+            return
         pyramids = self._all if shared else self._own
         self._entered.append((areas, pyramids))
         paint(self.ply, areas, INHIBIT * pyramids)
 
     def admit(self, winners: Boxes) -> None:
         """Mark the winners' areas."""
+        self._admitted = winners
         paint(self.ply, winners, PASS * self._own)
 
     def clear(self) -> None:
         """Withdraw the beam."""
-        while self._entered:
+        if self._top and self._admitted is not None:
+            paint(self.ply, self._admitted, -self._own)
+            paint(self.ply, self._admitted, INHIBIT * self._own)
+            self._admitted = None
+        while self._entered and not self._top:
             areas, pyramids = self._entered.pop()
             paint(self.ply, areas, -pyramids)
 
@@ -43,7 +55,7 @@ def paint(ply: Ply, areas: Boxes, amounts: Doubles) -> None:
     ply.wake()
 
 
-@kernel
+@lean_kernel
 def _paint(
     drive: Floats, fresh: Spans, owner: Ints, bounds: Ints, boxes: Ints, amounts: Doubles
 ) -> None:
@@ -55,6 +67,7 @@ def _paint(
             for box in range(bounds[area], bounds[area + 1]):
                 left, right = boxes[box, 2], boxes[box, 3]
                 for y in range(boxes[box, 0], boxes[box, 1]):
-                    for x in range(left, right):
-                        drive[feature, y, x] = max(drive[feature, y, x], amount) * (amount > 0)
+                    row = drive[feature, y, left:right]
+                    for x in range(row.size):
+                        row[x] = max(row[x], amount) if amount > 0 else np.float32(0)
                     widen(fresh, feature, y, left, right)

@@ -52,10 +52,7 @@ def describe(recording: Recording, budget: float) -> dict[str, Any]:
         "curveLevels": CURVE_LEVELS,
     }
     stored = [recording.stored(name) for name in recording.signals]
-    sources = [
-        Source(each.shape, np.unique(each.change_steps.clip(max=recording.steps)), each.replay)
-        for each in stored
-    ]
+    sources = [Source(each.shape, np.unique(each.change_steps), each.replay) for each in stored]
     moments = np.array([each.end_step for each in recording.fixations] + [recording.steps])
     run["stimulus"] = (
         film(recording, moments, budget / 4, notes) if recording.count("frames") else None
