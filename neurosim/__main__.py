@@ -1,6 +1,6 @@
 """`python -m neurosim`."""
 
-from neurosim.cli import main
+from neurosim.cli import console
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    console()

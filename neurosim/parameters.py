@@ -1,7 +1,11 @@
 """Frozen, validated parameter sets. Importing one does not import NumPy, so `--help` is quick."""
 
+import ast
+import inspect
 import json
+import sys
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import PurePath
 from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
 
@@ -36,6 +40,21 @@ def as_setting(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
+def _docstrings(cls: type) -> dict[str, str]:
+    """Read the strings under a class's fields. Pydantic would do so at every start-up."""
+    module = ast.parse(inspect.getsource(sys.modules[cls.__module__]))
+    (body,) = (
+        node.body
+        for node in module.body
+        if isinstance(node, ast.ClassDef) and node.name == cls.__name__
+    )
+    return {
+        ast.unparse(field.target): " ".join(ast.literal_eval(text.value).split())
+        for field, text in pairwise(body)
+        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
+    }
+
+
 class Parameters(BaseModel):
     """A set of named values. Each field's docstring is its help text and its row in the docs."""
 
@@ -43,7 +62,6 @@ class Parameters(BaseModel):
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
         defer_build=True,
     )
 
@@ -74,10 +92,11 @@ class Parameters(BaseModel):
     @classmethod
     def describe(cls) -> list[tuple[str, str, str]]:
         """List each parameter's name, its default as `--set` would take it, and its meaning."""
-        return [
-            (name, as_setting(field.default), " ".join((field.description or "").split()))
-            for name, field in cls.model_fields.items()
-        ]
+        meanings: dict[str, str] = {}
+        for base in reversed(cls.__mro__[: cls.__mro__.index(Parameters)]):
+            meanings |= _docstrings(base)
+        fields = cls.model_fields.items()
+        return [(name, as_setting(field.default), meanings[name]) for name, field in fields]
 
     def replace(self, /, **changes: Any) -> Self:
         """Make a validated copy with some values changed."""

@@ -277,4 +277,7 @@ def run(
     force: bool = False,
 ) -> Run:
     """Run a model on an image to the end. The arguments are those of `Simulation`."""
-    return Simulation(model, image, out, seed, record, force).run()
+    simulation = Simulation(model, image, out, seed, record, force)
+    outcome = simulation.run()
+    simulation.network.dismantle()
+    return outcome

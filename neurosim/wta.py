@@ -141,10 +141,11 @@ class Decay(Competition):
     def _update(self) -> bool:
         # Equal weights never change the order. Unequal ones can, so they are ranked at each step.
         if self.weights is None:
-            _inhibition(self.activity, self.bounds, self.losers[:, 1], self.theta, self._loss)
+            _inhibition(self.activity, self.bounds, self.losers, self.theta, self._loss)
         else:
             rank, loss = self._ranking(), np.zeros_like(self._loss)
-            _inhibition(self.strength[rank], self.bounds, self.bounds[1:], self.theta, loss)
+            everyone = np.c_[self.bounds[:-1], self.bounds[1:]]
+            _inhibition(self.strength[rank], self.bounds, everyone, self.theta, loss)
             self._loss[rank] = loss
         return _rectify(self.activity, self._loss, self._rate, self.losers, self.steps)
 
@@ -334,14 +335,14 @@ def _slow_down(
 
 @lean_kernel
 def _inhibition(
-    strength: Doubles, bounds: Ints, stops: Ints, theta: Doubles, loss: Doubles
+    strength: Doubles, bounds: Ints, losers: Ints, theta: Doubles, loss: Doubles
 ) -> None:
     """Sum eq. 3.1 over j. Strongest first, a unit's inhibitors are a prefix that only grows."""
     for group in range(theta.size):
         first = ahead = bounds[group]
         # Distances below the leader keep their precision where sums of activities would cancel.
         behind = 0.0
-        for i in range(first, stops[group]):
+        for i in range(first, losers[group, 1]):
             while strength[ahead] - strength[i] > theta[group]:
                 behind += strength[first] - strength[ahead]
                 ahead += 1

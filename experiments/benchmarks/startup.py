@@ -1,5 +1,6 @@
 """Whole commands, against importing the libraries that they need."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -23,6 +24,7 @@ def python(*arguments, **environment):
 
 
 def measure():
+    compileall.compile_dir(Path(neurosim.__file__).parent, quiet=1)  # As pip does.
     command = partial(python, "-m", "neurosim")
     with tempfile.TemporaryDirectory() as name:
         photo, shapes, out = (Path(name) / file for file in ("photo.png", "shapes.png", "run.h5"))

@@ -1,10 +1,12 @@
 """The `neurosim` command. Each subcommand is a module with `add_arguments` and `execute`."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 import neurosim
 from neurosim.errors import InputError
@@ -22,6 +24,15 @@ COMMANDS = {
     "gaze": "score a model's fixations against human gaze",
     "train": "train the singular-plural model's classifier",
 }
+
+
+def console() -> NoReturn:
+    """Be the whole process."""
+    # Importing makes many objects and no garbage, and collecting at exit gains nothing.
+    gc.set_threshold(1_000_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -42,8 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Importing only the chosen command keeps the others' libraries out of start-up.
         if arguments[:1] == [name]:
             module = import_module(f"neurosim.cli.{name}")
+            command.set_defaults(execute=module.execute, arguments=arguments)
             module.add_arguments(command)
-            command.set_defaults(execute=module.execute)
     options = parser.parse_args(arguments or ["--help"])
     try:
         status = options.execute(options)

@@ -38,7 +38,8 @@ def add_model(parser: ArgumentParser) -> None:
     add("--fixations", metavar="N", help="stop after N fixations; `none` for no limit")
     add("--steps", metavar="N", help="stop after N steps")
     add("--seed", type=int, default=0, metavar="N", help="seed for all randomness (default: 0)")
-    parser.epilog = "\n\n".join(parameter_help(name, model) for name, model in MODELS.items())
+    if {"-h", "--help"}.intersection(parser.get_default("arguments")):
+        parser.epilog = "\n\n".join(parameter_help(name, model) for name, model in MODELS.items())
 
 
 def parameter_help(title: str, parameters: "type[Parameters]") -> str:

@@ -34,7 +34,8 @@ class Phase(simpy.Event):
             raise unknown_name("phase", name, PHASES)
         self.name, self._ok, self._value, clock = name, True, None, self.env
         # What `schedule` does, without its two calls: most events of a run come this way.
-        heappush(clock._queue, (int(clock._now) + delay, _PRIORITY[name], next(clock._eid), self))
+        event: simpy.Event = self
+        heappush(clock._queue, (int(clock._now) + delay, _PRIORITY[name], next(clock._eid), event))
         return self
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
+from weakref import WeakSet
 
 import simpy
 from numpy.typing import ArrayLike
@@ -43,6 +44,7 @@ class Network:
         self.plies: dict[str, Ply] = {}
         self.observers: list[Observer] = []
         self.stage = ""
+        self._generators: WeakSet[Process] = WeakSet()
 
     @property
     def now(self) -> int:
@@ -71,6 +73,7 @@ class Network:
 
     def process(self, generator: Process) -> simpy.Process:
         """Start a SimPy process. After ``yield env.timeout(n)`` it sees that step complete."""
+        self._generators.add(generator)
         return self.env.process(generator)
 
     def probe(
@@ -110,6 +113,13 @@ class Network:
         """Advance by whole steps."""
         for _ in range(count):
             self.env.advance()
+
+    def dismantle(self) -> None:
+        """Free the arrays now, for good. Their reference cycles could otherwise linger for long."""
+        for generator in list(self._generators):
+            generator.close()
+        for ply in self.plies.values():
+            vars(ply).clear()
 
     def _end_step(self, step: int) -> None:
         for observer in self.observers:

@@ -91,7 +91,7 @@ class Ply:
         self._due = self._abrupt = self._stale = False
         self._alarm: Phase | None = None
         self._watch: simpy.Event | None = None
-        network.env.process(self._live())
+        network.process(self._live())
 
     def __repr__(self) -> str:
         return f"Ply({self.name!r}, shape={self.shape})"

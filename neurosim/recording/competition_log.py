@@ -118,6 +118,8 @@ def _index(entries: list[_Entry]) -> dict[str, Array]:
         for contest, count in zip(contests, groups, strict=True)
     ]
     settled = each([contest.outcome == "settled" for contest in contests])
+    alive = np.concatenate([rule.activity for rule in rules]) > 0
+    active = np.add.reduceat(alive, (np.cumsum(sizes) - sizes)[held], dtype=np.int64)
     return {
         "competition": ranges(np.array([entry.first_competition for entry in entries]), counts),
         "fixation": each([entry.fixation for entry in entries]),
@@ -129,7 +131,7 @@ def _index(entries: list[_Entry]) -> dict[str, Array]:
         "start_step": each([entry.start_step for entry in entries]),
         "steps": joined([rule.steps for rule in rules]),
         "outcome": each([contest.outcome for contest in contests]),
-        "winners": settled * joined([_active(rule.activity, rule.bounds) for rule in rules]),
+        "winners": settled * active,
         "competitors": sizes[held],
         "first_competitor": each([entry.first_competitor for entry in entries]) + first[held],
         "leaders": joined([rule.losers[:, 0] for rule in rules]) - first[held],
@@ -154,15 +156,6 @@ def _alive(activity: Doubles, bounds: Ints, losers: Ints, competition: int) -> t
             values[total] = value
             total += 1
     return rows[:count], values
-
-
-@kernel
-def _active(activity: Doubles, bounds: Ints) -> Ints:
-    counts = np.zeros(bounds.size - 1, np.int64)
-    for group in range(counts.size):
-        for value in activity[bounds[group] : bounds[group + 1]]:
-            counts[group] += value > 0
-    return counts
 
 
 @lean_kernel

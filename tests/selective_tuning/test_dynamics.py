@@ -1,3 +1,6 @@
+import gc
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -168,6 +171,21 @@ def test_an_even_grating_is_attended_as_a_whole(side, changes, tmp_path):
     assert run.fixations[0].orientation == 0
     with neurosim.open(run.path) as recording:
         assert recording.pass_zone(0).mean() > 0.9
+
+
+@pytest.mark.parametrize("model", [SelectiveTuning(steps=20), neurosim.SingularPlural(steps=20)])
+def test_a_finished_run_leaves_no_arrays_for_the_garbage_collector(model):
+    image = squares(STRONG)
+    neurosim.run(model, image)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        neurosim.run(model, image)
+        left, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert left < peak / 10
 
 
 def test_limits_stop_the_run_with_their_reason(texture):
