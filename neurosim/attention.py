@@ -28,6 +28,8 @@ class Setup:
 
     Attributes
     ----------
+    shape
+        The stimulus's height and width. `image` is smaller if the model's `enough_pixels` allows.
     losers
         How many leading losers to simulate in a competition among very many; None for all.
         The choice never changes a result.
@@ -35,6 +37,7 @@ class Setup:
 
     network: Network
     image: Floats
+    shape: tuple[int, int]
     rng: np.random.Generator
     losers: int | None
 

@@ -51,6 +51,10 @@ class Model(Parameters):
     ms_per_step: float = Field(10.0, gt=0)
     """Milliseconds that a step stands for, when times are reported or an animation is timed."""
 
+    def enough_pixels(self) -> int | None:
+        """Give the longer side to which a far larger image may be shrunk as it is read, if any."""
+        return None
+
     def for_frames(self, schedule: Sequence[int]) -> Self:
         """Give the model that runs on frames with these onsets, the last entry being their end."""
         return self

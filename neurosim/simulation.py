@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import simpy
 
-from neurosim.arrays import Floats
+from neurosim.arrays import Array, Floats
 from neurosim.attention import NOTHING_LEFT, STEP_LIMIT, Setup
 from neurosim.engine import Cell, Network, Ply, Probe, Unit
 from neurosim.engine.clock import Process
@@ -21,7 +21,7 @@ from neurosim.files import PathLike, check_output, same_file
 from neurosim.fixations import Fixation
 from neurosim.model import Model
 from neurosim.stimuli.frames import Frames, Stimulus, as_stimulus
-from neurosim.stimuli.images import ImageLike, as_image
+from neurosim.stimuli.images import ImageLike, as_image, as_pixels, fitted
 
 if TYPE_CHECKING:
     from neurosim.recording.recorder import Recorder
@@ -114,14 +114,19 @@ class Simulation:
         wanted = [name.strip() for name in wanted]
         # One loser is enough to give the exact settling step; the rest are only there to be seen.
         losers = 1 if out is None else None if "all" in wanted else LEADING_LOSERS
-        self._shape = image.shape[:2]
-        self._attention = model.build(Setup(self.network, image, self.rng, losers))
+        self._shape: tuple[int, int] = image.shape[0], image.shape[1]
+        side = model.enough_pixels()
+        self._seen = (
+            fitted(self._shape, side) if side and max(self._shape) >= 2 * side else self._shape
+        )
+        image = as_image(image, self._seen)
+        self._attention = model.build(Setup(self.network, image, self._shape, self.rng, losers))
         self._closed = False
         self._recorder: Recorder | None = None
         if self.path is not None:
             from neurosim.recording.recorder import Recorder, RunInfo
 
-            info = RunInfo(model, self.seed, image, self._attention)
+            info = RunInfo(model, self.seed, image, self._shape, self._attention)
             signals = ["*" if name in ("default", "all") else name for name in wanted]
             self._recorder = Recorder(self.network, self.path, signals, force, info)
 
@@ -225,12 +230,13 @@ class Simulation:
 
     def present(self, image: ImageLike) -> None:
         """Replace the stimulus with another of the same height and width."""
-        image = as_image(image)
+        image = as_pixels(image)
         if image.shape[:2] != self._shape:
             raise InputError(
                 f"the new stimulus has (height, width) {image.shape[:2]} but the first had "
                 f"{self._shape}; make them the same"
             )
+        image = as_image(image, self._seen)
         self._attention.present(image)
         if self._recorder is not None:
             self._recorder.stimulus(image)
@@ -256,7 +262,7 @@ class Simulation:
         self._attention.cue(np.ones(self._shape, np.float32))
         self.network.note("cue", "removed")
 
-    def _play(self, frames: Iterator[Floats], onsets: list[int]) -> Process:
+    def _play(self, frames: Iterator[Array], onsets: list[int]) -> Process:
         for onset, frame in zip(onsets, frames, strict=True):
             yield self.env.timeout(onset - self.now)
             self.present(frame)

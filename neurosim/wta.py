@@ -73,7 +73,8 @@ class Competition(ABC):
     @property
     def winners(self) -> Ints:
         """The input indices, in order, of the competitors that are still active."""
-        return _active(self.activity, self.order)
+        alive = slice(self.losers[-1, 1])
+        return np.sort(self.order[alive][self.activity[alive] > 0])
 
     def step(self) -> None:
         """Update every competitor at once."""
@@ -82,8 +83,8 @@ class Competition(ABC):
 
     def in_input_order(self) -> Doubles:
         """Give a copy of the activities in the order in which they were supplied."""
-        row = np.empty_like(self.activity)
-        row[self.order] = self.activity
+        row, alive = np.zeros(self.activity.size), slice(self.losers[-1, 1])
+        row[self.order[alive]] = self.activity[alive]
         return row
 
     @abstractmethod
@@ -385,16 +386,3 @@ def _strongest_first(activity: Doubles, strength: Doubles, bounds: Ints, losers:
             order[first], order[best] = best, first
         losers[group, 0], losers[group, 1] = min(first + 1, stop), stop
     return order
-
-
-@kernel
-def _active(activity: Doubles, order: Ints) -> Ints:
-    alive = np.empty(order.size, np.int64)
-    for i in range(order.size):
-        alive[order[i]] = activity[i] > 0
-    count = 0
-    for i in range(order.size):
-        if alive[i]:
-            alive[count] = i
-            count += 1
-    return alive[:count]

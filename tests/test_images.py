@@ -142,6 +142,26 @@ def test_a_truncated_file_exits_2_and_leaves_nothing(suffix, kept, cli, tmp_path
     assert path.name in err
 
 
+@pytest.mark.parametrize("form", ["uint8", "float", "colour", "alpha"])
+def test_a_large_image_is_reported_in_its_own_pixels(form, tmp_path):
+    large = np.kron(SCENE, np.ones((13, 13), np.uint8))
+    image = {
+        "uint8": large,
+        "float": large / 255,
+        "colour": np.dstack([large] * 3),
+        "alpha": np.dstack([0 * large, 255 - large]),
+    }[form]
+    model = MODEL.replace(working_size=200)
+    run = neurosim.run(model, image, tmp_path / "run.h5")
+    found = (np.array([(f.x, f.y) for f in run.fixations]) + 0.5) / 13 - 0.5
+    assert cdist(found, places(SCENE)).min(axis=0).max() < 3
+    with neurosim.open(run.path) as recording:
+        assert (recording.image_shape, recording.stimulus().shape[:2]) == (
+            (1950, 2600),
+            (768, 1024),
+        )
+
+
 def test_a_huge_image_is_refused_before_it_is_decoded(tmp_path):
     for side in (10_000, 100_000):
         (tmp_path / "huge.pgm").write_bytes(b"P5 %d %d 255 " % (side, side))

@@ -45,8 +45,13 @@ def jobs(folder, scale):
     small = np.asarray(photograph(32, 32))
     endless = SelectiveTuning(recovery=30, fixations=None, steps=10_000 * scale)
     yield "steps (to 100,000), recorded", 12, recorded(folder, endless, small)
-    activity = np.random.default_rng(0).random(100_000 * scale)
-    yield "units, `wta.decay`", 12, partial(neurosim.wta.decay, activity, 0.05)
+    for units in (4096, 100_000):
+        activity = np.random.default_rng(0).random(units * scale)
+        yield (
+            f"units (from {units:,}), `wta.decay`",
+            12,
+            partial(neurosim.wta.decay, activity, 0.05),
+        )
 
 
 def large_photograph(folder):

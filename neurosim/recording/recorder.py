@@ -49,6 +49,7 @@ class RunInfo:
     model: Model
     seed: int
     image: Floats
+    shape: tuple[int, int]
     attention: Attention
 
 
@@ -245,11 +246,11 @@ class Recorder(Observer):
             seed=np.uint64(info.seed),
             layers=json.dumps([layer.name for layer in info.attention.layers]),
             layout=json.dumps(info.attention.layout),
-            image_shape=info.image.shape[:2],
+            image_shape=info.shape,
             stimulus_sha256=digest.hexdigest(),
             default=format.PLANES,
         )
-        _add_stimulus(file, info.image)
+        _add_stimulus(file, info)
         return [*tables, format.PLANES]
 
 
@@ -263,12 +264,12 @@ def _stored_shape(image: Floats) -> tuple[int, int]:
     return fitted(image.shape, SHRUNK_SIDE) if height * width > STIMULUS_PIXELS else (height, width)
 
 
-def _add_stimulus(file: h5py.File, image: Floats) -> None:
-    group, shape = file.create_group(format.PLANES), _stored_shape(image)
+def _add_stimulus(file: h5py.File, info: RunInfo) -> None:
+    group, shape = file.create_group(format.PLANES), _stored_shape(info.image)
     planes = store.growing(group, "image", "f4", 1, shape)
     planes.dims[0].attach_scale(store.bare_dimension(group, "row"))
     for index, name in enumerate("yx"):
-        centres = Axis.over(image.shape[index], shape[index]).centre
+        centres = Axis.over(info.shape[index], shape[index]).centre
         planes.dims[index + 1].attach_scale(store.scale(group, name, centres))
     group.attrs.update(NX_class="NXdata", signal="image", axes=[".", "y", "x"])
 

@@ -22,7 +22,7 @@ class Controller(Attention):
 
     def __init__(self, model: SelectiveTuning, setup: Setup) -> None:
         super().__init__(model, setup)
-        self._model, self._image_shape = model, setup.image.shape[:2]
+        self._model, self._image_shape = model, setup.shape
         self._pyramids = pyramids = Pyramids(model, setup)
         self.layers = pyramids.layers
         self._beam = Beam(model, pyramids, setup)

@@ -203,6 +203,11 @@ class SelectiveTuning(Model):
             raise ValueError(f"layers = {self.layers} grows upwards; list the bottom layer first")
         return self
 
+    def enough_pixels(self) -> int | None:
+        if any(map(callable, (*self.maps.values(), self.location_prior))):
+            return None
+        return max(1024, 2 * (self.layers[0] if self.layers else self.working_size))
+
     def for_frames(self, schedule: Sequence[int]) -> Self:
         """By default, let onsets attract, inhibition recover, and the frames end the run."""
         values: dict[str, Any] = {"onset_gain": 3.0, "recovery": 100.0}

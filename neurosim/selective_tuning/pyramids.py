@@ -53,7 +53,7 @@ class Pyramids:
     """
 
     def __init__(self, model: SelectiveTuning, setup: Setup) -> None:
-        network, (height, width) = setup.network, setup.image.shape[:2]
+        network, (height, width) = setup.network, setup.shape
         self.sizes = model.layers or layer_sizes(min(max(height, width), model.working_size))
         shapes = [fitted((height, width), size) for size in self.sizes]
         oriented = len({"edge", "orientation"}.intersection(model.features))

@@ -10,10 +10,10 @@ from typing import TypeAlias
 import numpy as np
 from PIL import Image, ImageSequence
 
-from neurosim.arrays import Array, Floats
+from neurosim.arrays import Array
 from neurosim.errors import InputError
 from neurosim.files import PathLike
-from neurosim.stimuli.images import ImageLike, as_image, from_pillow, images_in, opened
+from neurosim.stimuli.images import ImageLike, as_pixels, from_pillow, images_in, opened
 
 FRAME_STEPS = 50
 
@@ -68,9 +68,9 @@ class Frames:
     def __len__(self) -> int:
         return len(self._milliseconds if self._file else self._images)
 
-    def __iter__(self) -> Iterator[Floats]:
+    def __iter__(self) -> Iterator[Array]:
         if self._file is None:
-            yield from map(as_image, self._images)
+            yield from map(as_pixels, self._images)
             return
         with opened(self._file) as file:
             yield from map(from_pillow, ImageSequence.Iterator(file))
@@ -90,14 +90,14 @@ class Frames:
 Stimulus: TypeAlias = ImageLike | Frames
 
 
-def as_stimulus(stimulus: Stimulus) -> Floats | Frames:
+def as_stimulus(stimulus: Stimulus) -> Array | Frames:
     """Read a still image, or recognise a sequence: a folder, an animation or a 4-D array."""
     if isinstance(stimulus, Frames):
         return stimulus
     if isinstance(stimulus, np.ndarray) and stimulus.ndim == 4:
         return Frames(stimulus)
     if not isinstance(stimulus, str | os.PathLike):
-        return as_image(stimulus)
+        return as_pixels(stimulus)
     if not Path(stimulus).is_dir():
         with opened(stimulus) as file:
             if not _moves(file):

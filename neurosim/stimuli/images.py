@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from neurosim.arrays import Floats
+from neurosim.arrays import Array, Floats
 from neurosim.errors import InputError
 from neurosim.files import PathLike, replacing
 from neurosim.stimuli.deep_colour import deep_pixels
@@ -33,8 +33,7 @@ def load_image(path: PathLike) -> Floats:
     Values in [0, 1] by the file's bit depth, never stretched; floating-point files keep their
     values. The shape is (y, x) for a grey file and (y, x, 3) for a colour one.
     """
-    with opened(path) as file:
-        return from_pillow(file)
+    return as_image(path)
 
 
 @contextmanager
@@ -59,11 +58,11 @@ def opened(path: PathLike) -> Iterator[Image.Image]:
         raise InputError(f"cannot read the image {path}: {cause}") from None
 
 
-def from_pillow(image: Image.Image) -> Floats:
-    """Convert the current frame of a Pillow image, as `load_image` does."""
+def from_pillow(image: Image.Image) -> Array:
+    """Give the current frame of a Pillow image, upright, as an array that `as_image` takes."""
     check_size(image.height, image.width)
     if (deep := deep_pixels(image)) is not None:
-        return as_image(deep)
+        return deep
     tags = image.getexif()
     bits = int(np.max(tags.get(ExifTags.Base.BitsPerSample, 16)))
     bits -= tags.get(ExifTags.Base.SampleFormat) == _SIGNED
@@ -71,53 +70,67 @@ def from_pillow(image: Image.Image) -> Floats:
     if tags.get(ExifTags.Base.Orientation, 1) != 1:
         image = ImageOps.exif_transpose(image)
     if image.mode == "F":
-        return as_image(np.array(image))
+        return np.array(image)
     if image.mode.startswith("I"):
         # Pillow's own conversions clip deep images to 8 bits.
         levels = np.asarray(image)
         values = np.divide(levels, 2**bits - 1, dtype=np.float32)
         if key is not None:
             values[levels == key] = 1
-        return as_image(values)
+        return np.asarray(values)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-    if image.has_transparency_data:
-        return as_image(np.asarray(image.convert(mode + "A")))
-    return as_image(np.asarray(image if image.mode == mode else image.convert(mode)))
+    mode += "A" if image.has_transparency_data else ""
+    return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
-def as_image(image: ImageLike) -> Floats:
-    """Accept a path, a Pillow image or an array of shape (y, x) or (y, x, 1 to 4 channels).
-
-    Unsigned integers are scaled by their bit depth. Other numbers are taken as they are.
-    """
+def as_pixels(image: ImageLike) -> Array:
+    """Accept a path, a Pillow image or an array, as (y, x, 1 to 4 channels) of its own type."""
     if isinstance(image, str | os.PathLike):
-        return load_image(image)
-    if isinstance(image, Image.Image):
-        return from_pillow(image)
-    array = np.asarray(image)
+        with opened(image) as file:
+            image = from_pillow(file)
+    array = from_pillow(image) if isinstance(image, Image.Image) else np.asarray(image)
     if array.dtype.kind not in "buif":
         raise InputError(f"an image must hold real numbers, not {array.dtype}")
-    if array.ndim == 2:
-        array = array[..., None]
-    if array.ndim != 3 or array.shape[2] > 4 or array.size == 0:
+    if array.ndim not in (2, 3) or array.shape[2:] > (4,) or array.size == 0:
         raise InputError(
-            f"an image must have shape (y, x) or (y, x, 1 to 4 channels), not {np.shape(image)}; "
+            f"an image must have shape (y, x) or (y, x, 1 to 4 channels), not {array.shape}; "
             "wrap a sequence in neurosim.Frames"
         )
     check_size(*array.shape[:2])
-    if array.dtype.kind == "u":
-        values = np.divide(array, np.iinfo(array.dtype).max, dtype=np.float32)
-    else:
-        with np.errstate(over="ignore"):
-            values = array.astype(np.float32, copy=False)
-        if not (np.isfinite(values.min()) and np.isfinite(values.max())):
-            raise InputError("the image holds NaN or infinity; replace them with finite values")
-    if values.shape[2] in (2, 4):
-        values, alpha = values[..., :-1], values[..., -1:]
-        if alpha.min() < 0 or alpha.max() > 1:
-            raise InputError("an alpha channel must be unsigned integers, or lie in [0, 1]")
-        values = values * alpha + (1 - alpha)
-    return np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
+    return np.atleast_3d(array)
+
+
+def as_image(image: ImageLike, shape: tuple[int, int] | None = None) -> Floats:
+    """Convert what `as_pixels` accepts, shrinking it on the way if a smaller shape is given.
+
+    Unsigned integers are scaled by their bit depth. Other numbers are taken as they are.
+    """
+    array = as_pixels(image)
+    peak = np.iinfo(array.dtype).max if array.dtype.kind == "u" else 1
+    with np.errstate(over="ignore", invalid="ignore"):
+        if array.shape[2] in (2, 4):
+            alpha = np.divide(array[..., -1:], peak, dtype=np.float32)
+            if not 0 <= alpha.min() <= alpha.max() <= 1:
+                raise InputError("an alpha channel must be unsigned integers, or lie in [0, 1]")
+            array, peak = (
+                np.divide(array[..., :-1], peak, dtype=np.float32) * alpha + (1 - alpha),
+                1,
+            )
+        if shape is not None and shape[0] < len(array):
+            # Averaging rows first spares a float copy of a whole photograph.
+            bands = np.array_split(
+                array, np.linspace(0, len(array), shape[0] + 1)[1:-1].astype(int)
+            )
+            array = np.array([band.sum(axis=0, dtype=np.float32) / len(band) for band in bands])
+        values = (
+            array.astype(np.float32, copy=False)
+            if peak == 1
+            else np.divide(array, peak, dtype=np.float32)
+        )
+    if array.dtype.kind == "f" and not (np.isfinite(values.min()) and np.isfinite(values.max())):
+        raise InputError("the image holds NaN or infinity; replace them with finite values")
+    values = np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
+    return values if shape is None else resize(values, shape)
 
 
 def images_in(folder: Path) -> list[Path]:
