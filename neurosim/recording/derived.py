@@ -78,9 +78,15 @@ class DerivedSignal(Signal):
         needed = [np.unique(window) for window in windows]
         down, across = (own.searchsorted(all_) for own, all_ in zip(needed, windows, strict=True))
         for below in _grid(self._sources[0], steps - 1, [axes[0], *needed]):
-            columns = sum((below[:, rows] for rows in down), np.zeros(1))
-            total = sum((columns[:, :, each] for each in across), np.zeros(1))
+            total = _summed(_summed(below, down, axis=1), across, axis=2)
             yield np.asarray(total / (len(down) * len(across)), np.float32)
+
+
+def _summed(values: Array, places: Ints, axis: int) -> Array:
+    total = values.take(places[0], axis).astype(np.float64)
+    for place in places[1:]:
+        total += values.take(place, axis)
+    return total
 
 
 def _grid(signal: Signal, steps: Ints, axes: list[Ints]) -> Iterator[Floats]:
