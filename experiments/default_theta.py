@@ -65,11 +65,11 @@ def main():
     ax.set(xlabel="θ, as a fraction of the strongest competitor", ylabel="share", ylim=(0, 1.03))
     ax.legend()
     text = (
-        f"# The default θ\n\nShares of {count} random scenes of two polygons, none of them used in "
-        "choosing θ. *Sides first*: the pass zones cover every side before anything else, each "
-        "lying 90% on the sides. *Separates*: two squares whose contrasts differ by a tenth never "
-        f"share a fixation. Steps are those of competitions with a loser.\n\n"
-        f"{markdown(table.round(2))}"
+        f"# The default θ\n\nShares of {count} random scenes of two polygons, other than those on "
+        "which the default was chosen. *Sides first*: the pass zones cover every side before "
+        "anything else, each lying 90% on the sides. *Separates*: two squares whose contrasts "
+        "differ by a tenth never share a fixation. Steps are those of competitions with a "
+        f"loser.\n\n{markdown(table.round(2))}"
     )
     publish(args, table, figure, text)
 

@@ -78,7 +78,7 @@ def main():
         f"# Type and number, end to end\n\nEach row has {trials} fresh scenes. A scene counts only "
         "if every object is named, in its number and within 3 pixels, and nothing else is. A "
         "figure must give its global singular and its local plural, and a mixed group each member "
-        "singly. The last row is an error rate, whose target is under 5%.\n\nGating centres what "
+        "singly. The last row is an error rate.\n\nGating centres what "
         "it passes, and the generator has few compact groups and figures, so the `extended` "
         "weights have seen most of them. The `paper` weights have seen none.\n\n"
     )

@@ -19,7 +19,7 @@ from neurosim.engine.clock import Process
 from neurosim.errors import InputError, unknown_name
 from neurosim.files import PathLike, check_output, same_file
 from neurosim.fixations import Fixation
-from neurosim.model import Model
+from neurosim.model import MAX_RUN_STEPS, Model
 from neurosim.stimuli.frames import Frames, Stimulus, as_stimulus
 from neurosim.stimuli.images import ImageLike, as_image, as_pixels, fitted
 
@@ -106,6 +106,11 @@ class Simulation:
         image = as_stimulus(image)
         if isinstance(image, Frames):
             schedule, frames = image.schedule(model.ms_per_step), iter(image)
+            if schedule[-1] > MAX_RUN_STEPS:
+                raise InputError(
+                    f"the frames last {schedule[-1]:,} steps, over the limit of {MAX_RUN_STEPS:,}; "
+                    "shorten them, or raise ms_per_step"
+                )
             model, image = model.for_frames(schedule), next(frames)
             self.process(self._play(frames, schedule[1:-1]))
         self.model = model
@@ -171,7 +176,7 @@ class Simulation:
         return self.stop_reason is not None
 
     def step(self, count: int = 1) -> None:
-        """Advance by whole steps."""
+        """Advance by whole steps, even if the run is `finished`."""
         if self._closed:
             raise InputError("this simulation is closed; make a new one")
         self.network.step(count)

@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import numpy as np
 import pytest
@@ -45,6 +46,18 @@ def test_a_photograph_with_a_thumbnail_is_still(tmp_path):
     page.save(tmp_path / "p.tif", save_all=True, append_images=[page.resize((20, 12))])
     model = SelectiveTuning()
     assert neurosim.run(model, tmp_path / "p.tif") == neurosim.run(model, shown(LEFT))
+
+
+@pytest.mark.parametrize("suffix", ["gif", "tif", "png", "webp"])
+def test_an_animation_cut_anywhere_is_refused(suffix, tmp_path):
+    pages = [Image.fromarray(np.roll(shown(LEFT), shift)[::4, ::4]) for shift in range(0, 50, 10)]
+    path = tmp_path / f"m.{suffix}"
+    pages[0].save(path, save_all=True, append_images=pages[1:])
+    whole = path.read_bytes()
+    for size in np.linspace(0, len(whole) - 30, 60).astype(int):
+        path.write_bytes(whole[:size])
+        with pytest.raises(InputError, match=path.name), warnings.catch_warnings(action="ignore"):
+            neurosim.run(SelectiveTuning(wta="direct-max"), path)
 
 
 def test_frames_are_read_as_they_are_needed():
@@ -114,6 +127,7 @@ def test_the_command_takes_onsets(cli, tmp_path):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
+        (lambda: Simulation(SelectiveTuning(), Frames(MOVIE, frame_steps=10**9)), "limit"),
         (lambda: Frames([]), "at least one"),
         (lambda: Frames(MOVIE, frame_steps=0), "whole number"),
         (lambda: Frames(MOVIE, [0, 1, 1, 2]), "rise"),

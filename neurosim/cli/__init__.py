@@ -3,6 +3,7 @@
 import argparse
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -30,6 +31,7 @@ def console() -> NoReturn:
     """Be the whole process."""
     # Importing makes many objects and no garbage, and collecting at exit gains nothing.
     gc.set_threshold(1_000_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are tidied too.
     status = main()
     gc.freeze()
     sys.exit(status)

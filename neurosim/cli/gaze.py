@@ -3,8 +3,10 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from neurosim.cli import options as shared
+from neurosim.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,13 +32,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> None:
-    from neurosim.files import check_output, replacing
+    from neurosim.files import check_output, replacing, same_file
 
     if not (options.model or options.preset or options.config):
         options.preset = "free-viewing"
     model = shared.chosen_model(options)
     if options.out:
         check_output(options.out, options.force)
+        if same_file(options.out, Path(options.folder, "fixations.csv")):
+            raise InputError(f"{options.out} holds the human fixations; choose another name")
 
     from neurosim.analysis import gaze
     from neurosim.analysis.tables import write_csv

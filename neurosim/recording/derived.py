@@ -86,7 +86,7 @@ def _summed(values: Array, places: Ints, axis: int) -> Array:
     total = values.take(places[0], axis).astype(np.float64)
     for place in places[1:]:
         total += values.take(place, axis)
-    return total
+    return np.asarray(total)
 
 
 def _grid(signal: Signal, steps: Ints, axes: list[Ints]) -> Iterator[Floats]:

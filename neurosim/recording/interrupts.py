@@ -8,19 +8,20 @@ from contextlib import contextmanager
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Hold back Ctrl-C until the block is over.
+    """Hold back Ctrl-C, or a request to terminate that Python handles, until the end.
 
     Otherwise it could leave tables out of step, or be swallowed by one of h5py's destructors.
     """
-    handler = signal.getsignal(signal.SIGINT)
-    if not callable(handler) or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    held = []
-    signal.signal(signal.SIGINT, lambda *arguments: held.append(arguments))
+    main = threading.current_thread() is threading.main_thread()
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    held: list[int] = []
+    taken = [number for number, handler in handlers.items() if main and callable(handler)]
+    for number in taken:
+        signal.signal(number, lambda number, frame: held.append(number))
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        for number in taken:
+            signal.signal(number, handlers[number])
         if held:
-            handler(*held[0])
+            signal.raise_signal(held[0])

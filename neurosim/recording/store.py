@@ -7,6 +7,7 @@ Readers believe those counts alone.
 """
 
 import errno
+import io
 import os
 import shutil
 from collections.abc import Callable, Mapping
@@ -91,18 +92,15 @@ class Store:
         self._target = check_output(path, force)
         self.path = draft_of(path)
         # In memory, because HDF5 can crash if a write fails while it is creating datasets.
-        with h5py.File(
-            self.path, "w", "core", (_VERSION, _VERSION), backing_store=False, block_size=1 << 18
-        ) as file:
+        layout = io.BytesIO()
+        with h5py.File(layout, "w", libver=(_VERSION, _VERSION)) as file:
             self.rows = dict.fromkeys(build(file), 0)
             group = file.create_group("committed")
             counts = group.create_dataset("rows", data=np.zeros(len(self.rows), np.int64))
             counts.dims[0].attach_scale(scale(group, "table", text(list(self.rows))))
-            file.flush()
-            layout = file.id.get_file_image()
         try:
-            self.make_room(len(layout))
-            self.path.write_bytes(layout)
+            self.make_room(0)
+            self.path.write_bytes(layout.getvalue())
             if not (force and path.exists()):
                 move_into_place(self.path, path, force)
                 self.path = path

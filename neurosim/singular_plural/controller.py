@@ -117,7 +117,7 @@ class Controller(Attention):
             shape = self._classifier.read(self.layers[-1].activation, model.recognition_threshold)
             number = look.number if shape else None
             steps = network.now - onset
-            self._report(ShapeFixation(region.x, region.y, onset, steps, look.scale, shape, number))
+            self._report(ShapeFixation(look.x, look.y, onset, steps, look.scale, shape, number))
             onset = network.now
         network.stage = "inhibit"
         for _ in ("inhibition", "master"):

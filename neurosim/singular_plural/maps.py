@@ -9,7 +9,7 @@ from neurosim.engine import Axis, Function, Ply, Pointwise
 from neurosim.errors import InputError
 from neurosim.singular_plural import saliency
 from neurosim.singular_plural.classifier import Classifier
-from neurosim.singular_plural.contrast import ink_map
+from neurosim.singular_plural.contrast import ink_map, stretch
 from neurosim.singular_plural.model import Scale, SingularPlural
 from neurosim.singular_plural.texture import WINDOW
 
@@ -38,6 +38,7 @@ class Maps:
             names = features or (name,)
             return setup.network.ply(name, (len(names), size[0], size[1]), values, names)
 
+        self.stretched = ply("stretched", values=stretch(setup.image))
         self.ink = ply("ink", values=ink_map(setup.image, model.saturation))
         self.contrast = ply("contrast", *SCALES)
         self.texture = ply("texture", "category", "boundary")
@@ -58,7 +59,7 @@ class Maps:
             [self.ink],
             [self.contrast, self.texture],
             [self.saliency, self.inhibition],
-            [self.master, self.bias],
+            [self.master, self.bias, self.stretched],
         ]
         self.plies = [ply for level in self.chain for ply in level]
 
@@ -72,6 +73,7 @@ class Maps:
         stale = np.isin(patches, patches[np.abs(ink - self.ink.drive[0]) > 0.5])
         self.inhibition.set(self.inhibition.drive * ~stale)
         self.ink.set(ink)
+        self.stretched.set(stretch(image))
 
     def current(self) -> saliency.SaliencyMaps:
         """Give the maps as the plies show them now, so that lesions count."""

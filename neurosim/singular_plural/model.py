@@ -32,7 +32,8 @@ class SingularPlural(Model):
     wta: Literal["random", "decay", "direct-max"] = "random"
     """How the next region is chosen: at random, as in the report, or by its mean contrast."""
     saturation: float = Field(0.3, ge=0, lt=0.5)
-    """Share of the luminance range at each end that counts as pure background or pure ink."""
+    """A figure with less than this share of the strongest contrast counts as background. The
+    others count as full ink."""
     sigma_high: float = Field(1.0, ge=1, le=100)
     """Width of the high-frequency contrast filter, in pixels (eq. 6)."""
     sigma_low: float = Field(15.0, ge=1, le=100)

@@ -4,7 +4,7 @@ import numpy as np
 
 from neurosim.arrays import Array
 from neurosim.singular_plural.maps import SCALES, Maps
-from neurosim.singular_plural.model import Scale, SingularPlural
+from neurosim.singular_plural.model import SingularPlural
 from neurosim.singular_plural.regions import Box, Inhibition, Region, salient_regions
 from neurosim.singular_plural.saliency import SaliencyMaps
 
@@ -58,12 +58,10 @@ class RegionSet:
         """Remove the suppression, once a region has been selected."""
         self._suppression.set(0, (0, *self._window), abrupt=False)
 
-    def inhibit(self, region: Region, scales: tuple[Scale, ...]) -> None:
-        """Inhibit a region at some scales, from the next step."""
-        inhibition = self._source.inhibition
-        for scale in scales:
-            where = SCALES.index(scale), *region.box
-            inhibition.set(np.maximum(inhibition.drive[where], region.pixels), where, abrupt=False)
+    def inhibit(self, region: Region, pixels: Inhibition) -> None:
+        """Inhibit pixels of a region's box at each scale, from the next step."""
+        inhibition, where = self._source.inhibition, (slice(None), *region.box)
+        inhibition.set(np.maximum(inhibition.drive[where], pixels), where, abrupt=False)
         self._inhibited = np.array(_place(region))
 
     def _find(self, stale: Array, window: Box) -> None:
@@ -91,14 +89,22 @@ class RegionSet:
         self._suppression.set(numbers > 0, (0, *window), abrupt=False)
         self._window, self._count = window, self._count + len(new)
 
-        bias = source.bias.activation[0]
-        rows = [(_place(r), r.rank, r.contrast, bias[r.box][r.pixels].mean()) for r in new]
+        rows = [self._facts_of(region) for region in new]
         facts = np.concatenate([self._facts[~stale], np.array(rows, _FACTS)])
         order = np.lexsort(facts["rank"].T[::-1])
         self.regions = np.concatenate([self.regions[~stale], np.array(new, object)])[order]
         self._facts = facts[order]
         self.places = np.ascontiguousarray(self._facts["place"])
         self.contrasts, self.odds = self._facts["contrast"], self._facts["odds"]
+
+    def _facts_of(self, region: Region) -> tuple[object, ...]:
+        ink, stretched, bias = (
+            ply.activation[0][region.box][region.pixels]
+            for ply in (self._source.ink, self._source.stretched, self._source.bias)
+        )
+        # The maps see every figure as full ink, so a faint one's contrast is scaled back down.
+        faintness = (stretched * ink).sum() / (ink * ink).sum() if ink.any() else 1
+        return _place(region), region.rank, region.contrast * faintness, bias.mean()
 
 
 def _place(region: Region) -> tuple[int, ...]:

@@ -27,10 +27,6 @@ class Inhibition(NamedTuple):
         """Inhibit nothing, in an image of this (height, width)."""
         return cls(np.zeros(size, bool), np.zeros(size, bool))
 
-    def add(self, where: Mask, scales: tuple[Scale, ...]) -> "Inhibition":
-        """Make a copy that also inhibits `where` at these scales."""
-        return self._replace(**{scale: getattr(self, scale) | where for scale in scales})
-
 
 @dataclass(frozen=True, eq=False)
 class Region:

@@ -6,18 +6,17 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from neurosim.arrays import Mask
+from neurosim.arrays import Array, Mask
 from neurosim.singular_plural.classifier import RETINA
 from neurosim.singular_plural.model import Scale
-from neurosim.singular_plural.regions import Box, Region, dilate
+from neurosim.singular_plural.regions import Box, Inhibition, Region, dilate
 from neurosim.singular_plural.saliency import SaliencyMaps
 from neurosim.singular_plural.texture import WINDOW
-from neurosim.stimuli.shapes import bounds
+from neurosim.stimuli.shapes import SIZES, bounds
 
 Number = Literal["singular", "plural"]
 
-BOTH: tuple[Scale, ...] = ("high", "low")
-
+_WHOLE = SIZES["large"] - 2  # A part this high and wide is a large shape by itself.
 # Thin corners leave the ink of packed shapes this many pixels apart.
 _BESIDE = 5
 
@@ -28,30 +27,61 @@ class Look(NamedTuple):
     gate: Mask
     scale: Scale
     number: Number
+    x: float
+    y: float
 
 
-def attend(region: Region, maps: SaliencyMaps) -> Generator[Look, str | None, tuple[Scale, ...]]:
+def attend(region: Region, maps: SaliencyMaps) -> Generator[Look, str | None, Inhibition]:
     """Yield each look at a region, and be sent the shape that the output ply names, or None.
 
-    Returns the scales at which to inhibit the region. Inhibiting only the low frequency breaks
-    a group up, so that its members become regions of their own.
+    Returns what to inhibit in the region's box. Inhibiting only the low frequency breaks a group
+    up, so that its members become regions of their own.
     """
-    whole = yield Look(region.gate(), region.scale, "singular")
+    pixels, nothing, centre = region.pixels, np.zeros_like(region.pixels), (region.x, region.y)
+    done, broken_up = Inhibition(pixels, pixels), Inhibition(nothing, pixels)
     if region.scale == "high":
-        return ("high",)
+        yield Look(region.gate(), "high", "singular", *centre)
+        return Inhibition(pixels, nothing)
 
     labels, count = ndimage.label(region.fine)
     members: list[Box] = ndimage.find_objects(labels)
+    if figures := _crowded_figures(region, labels, members):
+        for own, box in figures:
+            y, x = (
+                outer.start + (part.start + part.stop - 1) / 2
+                for outer, part in zip(region.box, box, strict=True)
+            )
+            if (yield Look(region.gate(own), "low", "singular", x, y)):
+                broken_up.high[own] = True
+        return broken_up
+
+    whole = yield Look(region.gate(), "low", "singular", *centre)
     sizes = [max(span.stop - span.start for span in box) for box in members]
     if count < 2 or max(sizes) > WINDOW or (whole and min(sizes) <= WINDOW // 2):
         # One figure, whole or broken: its fine features are not things to count.
-        return BOTH if whole else ("low",)
+        return done if whole else broken_up
 
     if not _homogeneous(region, maps):
-        return ("low",)
+        return broken_up
 
-    local = yield Look(region.gate(_sample(region, members)), "high", "plural")
-    return BOTH if local else ("low",)
+    local = yield Look(region.gate(_sample(region, members)), "high", "plural", *centre)
+    return done if local else broken_up
+
+
+def _crowded_figures(region: Region, labels: Array, members: list[Box]) -> list[tuple[Mask, Box]]:
+    """Give the pixels and box of each large shape in a region that holds something else too.
+
+    A large shape's low-frequency contrast takes in its close neighbours, which are not part of it.
+    """
+    figures = []
+    for label, box in enumerate(members, 1):
+        if min(span.stop - span.start for span in box) >= _WHOLE:
+            near = np.zeros_like(region.fine)
+            near[tuple(slice(max(span.start - 2, 0), span.stop + 2) for span in box)] = True
+            others = np.isin(labels, labels[~near]) & region.fine & (labels != label)
+            if others.any():
+                figures.append((near & region.pixels & ~others, box))
+    return figures
 
 
 def _homogeneous(region: Region, maps: SaliencyMaps) -> bool:

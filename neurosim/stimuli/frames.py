@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 import numpy as np
-from PIL import Image, ImageSequence
+from PIL import Image, ImageFile, ImageSequence
 
 from neurosim.arrays import Array
 from neurosim.errors import InputError
@@ -105,8 +105,10 @@ def as_stimulus(stimulus: Stimulus) -> Array | Frames:
     return Frames(stimulus)
 
 
-def _moves(file: Image.Image) -> bool:
+def _moves(file: ImageFile.ImageFile) -> bool:
     # Cameras put previews and depth maps in a JPEG's further frames, and thumbnails in a TIFF's.
+    if file.format == "GIF" and file.fp and not _ends_properly(file.fp):
+        raise EOFError("it is truncated")  # Pillow would give the frames so far as all there are.
     if file.format == "MPO" or not getattr(file, "is_animated", False):
         return False
     size = file.size
@@ -114,6 +116,15 @@ def _moves(file: Image.Image) -> bool:
     same = file.size == size
     file.seek(0)
     return same
+
+
+def _ends_properly(stream: IO[bytes]) -> bool:
+    """Say whether a GIF has its closing mark, allowing for padding after it."""
+    place, size = stream.tell(), stream.seek(0, os.SEEK_END)
+    stream.seek(max(0, size - 1024))
+    tail = stream.read()
+    stream.seek(place)
+    return tail.rstrip(b"\0\r\n ").endswith(b"\0;")
 
 
 def _duration(page: Image.Image) -> float:

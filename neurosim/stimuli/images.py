@@ -1,6 +1,7 @@
 """Images from files and arrays, as float32 of shape (y, x) or (y, x, 3)."""
 
 import os
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from neurosim.arrays import Array, Floats
 from neurosim.errors import InputError
@@ -22,6 +23,8 @@ MAX_PIXELS = 80_000_000
 # Naming the formats keeps out those that Pillow hands to another program, such as PostScript.
 FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "TIFF", "WEBP")
 _SIGNED = 2
+# What Pillow's decoders raise on a damaged file.
+_UNREADABLE = OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, struct.error
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 
 
@@ -37,7 +40,7 @@ def load_image(path: PathLike) -> Floats:
 
 
 @contextmanager
-def opened(path: PathLike) -> Iterator[Image.Image]:
+def opened(path: PathLike) -> Iterator[ImageFile.ImageFile]:
     """Open an image file, turning any failure to decode it into an error that names it."""
     try:
         with warnings.catch_warnings():
@@ -53,7 +56,7 @@ def opened(path: PathLike) -> Iterator[Image.Image]:
         ) from None
     except Image.DecompressionBombError:
         raise InputError(f"{path} has more than {MAX_PIXELS:,} pixels; shrink it") from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except _UNREADABLE as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read the image {path}: {cause}") from None
 

@@ -140,4 +140,5 @@ def test_the_gaze_command_rewards_looking_where_people_look(cli, tmp_path):
     status, out, _ = cli("gaze", ".", "--fixations", 1, "--json", "--out", "scores.csv")
     hit, miss = (row["score"] for row in json.loads(out)["images"])
     assert (status, hit > 4, miss < 0) == (0, True, True)
+    assert cli("gaze", ".", "--out", "fixations.csv", "--force")[0] == 2
     assert pd.read_csv("scores.csv").image.tolist() == ["'=hit.png", "miss.png"]

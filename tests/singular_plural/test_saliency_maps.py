@@ -98,7 +98,7 @@ def test_homogeneity_separates_unlike_shapes():
 def test_inhibiting_the_low_frequency_frees_the_members():
     maps = analyse(compose([group(["arm"] * 6)], [(9, 9)], (40, 40)).image)
     [whole] = regions_of(maps).regions
-    members = regions_of(maps, Inhibition.none((40, 40)).add(whole.gate(), ("low",))).regions
+    members = regions_of(maps, Inhibition.none((40, 40))._replace(low=whole.gate())).regions
     assert [member.scale for member in members] == ["high"] * 6
 
 

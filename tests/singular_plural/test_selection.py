@@ -25,9 +25,11 @@ def report(image, read=None):
             while look := looks.send(name):
                 output = classifier.output(input_ply(maps.ink, look.gate, look.scale))
                 if name := (read or classifier.read)(output):
-                    named.add((name, look.number, region.x, region.y))
+                    named.add((name, look.number, look.x, look.y))
         except StopIteration as end:
-            inhibition = inhibition.add(region.gate(), end.value)
+            inhibition = Inhibition(
+                *(old | region.gate(new) for old, new in zip(inhibition, end.value, strict=True))
+            )
     return named
 
 

@@ -12,6 +12,7 @@ from neurosim.singular_plural.classifier import load_classifier
 from neurosim.singular_plural.regions import Inhibition, salient_regions
 from neurosim.singular_plural.saliency import saliency_maps
 from neurosim.stimuli.scenes import KINDS, compose, figure, group, random_scene, single
+from neurosim.stimuli.shapes import NAMES
 
 SCENE = compose(
     [group(["cross"] * 4), single("arm"), single("triangle", "large"), figure("square", "ell")],
@@ -39,6 +40,37 @@ def test_a_scene_is_reported_whole(wta, style):
     run = neurosim.run(SingularPlural(wta=wta), image)
     assert all_right(run.fixations, SCENE.truth)
     assert (run.complete, run.stop_reason) == (True, "nothing left to attend")
+
+
+@pytest.mark.parametrize("gap", [3, 5, 7, 10])
+@pytest.mark.parametrize("large", NAMES)
+def test_a_large_shape_does_not_swallow_its_neighbour(large, gap):
+    for other, y in ((single("cross"), 26), (single("arm"), 20), (single("ell", "large"), 22)):
+        scene = compose([single(large, "large"), other], [(10, 20), (27 + gap, y)], (60, 70))
+        assert all_right(neurosim.run(SingularPlural(), scene.image).fixations, scene.truth)
+
+
+@pytest.mark.parametrize("blemish", ["bright pixel", "dark frame"])
+def test_a_blemish_does_not_flip_figure_and_ground(blemish):
+    image = 0.5 * compose([single("ell", "large")], [(50, 50)]).image
+    if blemish == "bright pixel":
+        image[5, 5] = 1
+    else:
+        image = np.pad(image[1:-1, 1:-1], 1)
+    named = [each for each in names(neurosim.run(SingularPlural(), image)) if each[0]]
+    assert named == [("ell", "singular")]
+
+
+@pytest.mark.parametrize("contrast", [0.35, 0.6, 0.9])
+@pytest.mark.parametrize("faint", [0, 1])
+def test_a_faint_group_is_still_plural_and_competes_by_its_contrast(contrast, faint):
+    scene = compose([group(["cross"] * 4)] * 2, [(20, 20), (90, 20)], (60, 128))
+    image = scene.image.copy()
+    half = np.s_[:, 64 * faint : 64 * faint + 64]
+    image[half] = 1 - contrast * (1 - image[half])
+    fixations = neurosim.run(SingularPlural(wta="direct-max"), image).fixations
+    assert all_right(fixations, scene.truth)
+    assert (fixations[0].x < 64) == faint
 
 
 def test_the_plies_have_the_reports_sizes():
