@@ -80,7 +80,7 @@ class Recording:
             yield
         except InputError:
             raise
-        except (OSError, KeyError, RuntimeError, ValueError) as error:
+        except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
             raise InputError(f"{self.path} is damaged, so run it again: {error}") from None
 
     def _read_header(self) -> None:

@@ -76,7 +76,7 @@ class SelectiveTuning(Model):
             "layers": (256, 100, 50),
             "thickness": (5, 2, 1),
             "theta": 0.02,
-            "inhibition_radius": 0.0625,
+            "inhibition_radius": 0.075,
         },
         "free-viewing": {
             "features": ("gaze",),
