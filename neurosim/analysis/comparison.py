@@ -139,7 +139,8 @@ def compare(
         start = perf_counter()
         run(models[rule], image, seed=seed)
         seconds[rule] = perf_counter() - start
-    divergence = first_divergence(chosen["decay"], chosen["direct-max"], same_state)
+    stops = [runs[rule].stop_reason for rule in RULES]
+    divergence = first_divergence(chosen["decay"], chosen["direct-max"], same_state, stops)
     return Comparison(runs, chosen, seconds, same_state, divergence)
 
 
