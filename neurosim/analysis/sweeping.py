@@ -17,7 +17,7 @@ from tqdm import tqdm
 from neurosim.analysis.jobs import recording_of, run_batch
 from neurosim.analysis.ledger import Ledger, open_ledger
 from neurosim.analysis.plan import Job, Plan, Sweep
-from neurosim.analysis.tables import write_csv
+from neurosim.analysis.tables import read_csv, write_csv
 from neurosim.analysis.workers import Cluster, Processes, distribute
 from neurosim.errors import InputError
 from neurosim.files import PathLike, check_output, replacing
@@ -53,10 +53,8 @@ class SweepResult:
     earlier: Path | None
 
     def table(self) -> pd.DataFrame:
-        """Read the table."""
-        import pandas as pd
-
-        return pd.read_csv(self.path, dtype={"image": str})
+        """Read the table, without the apostrophes that guard its text in a spreadsheet."""
+        return read_csv(self.path, text=["image"])
 
 
 def sweep(

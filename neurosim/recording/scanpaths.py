@@ -1,25 +1,23 @@
 """Fixations in the formats of spreadsheets, MultiMatch and pysaliency."""
 
-import csv
-from collections.abc import Iterable, Sequence
-from dataclasses import astuple
+from dataclasses import asdict
 from math import inf
-from pathlib import Path
 
 import h5py
 import numpy as np
 
+from neurosim.analysis.tables import write_csv
 from neurosim.errors import InputError
-from neurosim.files import PathLike, inert
+from neurosim.files import PathLike
 from neurosim.recording.reader import Recording
 
 
 def to_csv(recording: Recording, path: PathLike, force: bool = False) -> None:
     """Write a row for each fixation, with its number and all its fields."""
     header = ["fixation", *recording.table("fixations").columns]
-    rows = [(index, *astuple(each)) for index, each in enumerate(recording.fixations)]
+    rows = [{"fixation": index, **asdict(each)} for index, each in enumerate(recording.fixations)]
     with recording.writing(path, force) as draft:
-        _write_table(draft, header, rows, ",")
+        write_csv(draft, header, rows)
 
 
 def to_multimatch(
@@ -27,9 +25,12 @@ def to_multimatch(
 ) -> float:
     """Write MultiMatch's TSV. A duration is the fixation's `steps`. Returns the seconds a step."""
     seconds = _seconds(recording, seconds_per_step)
-    rows = [(each.x, each.y, float(f"{each.steps * seconds:.12g}")) for each in recording.fixations]
+    rows = [
+        {"start_x": each.x, "start_y": each.y, "duration": float(f"{each.steps * seconds:.12g}")}
+        for each in recording.fixations
+    ]
     with recording.writing(path, force) as draft:
-        _write_table(draft, ["start_x", "start_y", "duration"], rows, "\t")
+        write_csv(draft, ["start_x", "start_y", "duration"], rows, "\t")
     return seconds
 
 
@@ -61,13 +62,3 @@ def _seconds(recording: Recording, chosen: float | None) -> float:
     if not 0 < seconds < inf:
         raise InputError(f"seconds per step must be above 0, not {seconds}")
     return float(seconds)
-
-
-def _write_table(
-    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], delimiter: str
-) -> None:
-    cells = [list(map(inert, row)) for row in rows]
-    # Excel reads UTF-8 only after a byte-order mark, which other readers are better off without.
-    plain = all(str(cell).isascii() for row in cells for cell in row)
-    with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
-        csv.writer(file, delimiter=delimiter).writerows([header, *cells])
