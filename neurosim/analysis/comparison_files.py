@@ -12,6 +12,7 @@ from tqdm import tqdm
 from neurosim import viewer
 from neurosim.analysis.comparison import COLUMNS, RULES, Comparison, compare
 from neurosim.analysis.tables import write_csv
+from neurosim.analysis.timing import Timing
 from neurosim.errors import InputError
 from neurosim.files import PathLike, replacing
 from neurosim.model import Model
@@ -22,11 +23,18 @@ _ENDINGS = (*(f"{rule}.h5" for rule in RULES), "comparison.png")
 
 
 def compare_files(
-    model: Model, images: Sequence[PathLike], out: PathLike, seed: int = 0, force: bool = False
+    model: Model,
+    images: Sequence[PathLike],
+    out: PathLike,
+    seed: int = 0,
+    force: bool = False,
+    onsets: Sequence[int] | None = None,
+    frame_steps: int | None = None,
 ) -> dict[str, Comparison]:
     """Compare the rules on each image, writing two recordings and a figure for each, and one table.
 
-    Nothing appears in `out` unless every image succeeds.
+    Nothing appears in `out` unless every image succeeds. `onsets` and `frame_steps` are those of
+    `Frames`, and apply to every image.
     """
     out, stems = Path(out), _stems(images)
     if out.exists() and not out.is_dir():
@@ -42,7 +50,7 @@ def compare_files(
         }
         for image in tqdm(drafts, unit=" images", delay=2, leave=False, disable=None):
             first, second, picture = drafts[image]
-            result = compare(model, image, seed, (first, second))
+            result = compare(model, Timing(onsets, frame_steps).of(image), seed, (first, second))
             runs = {
                 rule: replace(run, path=out / f"{stems[image]}-{rule}.h5")
                 for rule, run in result.runs.items()

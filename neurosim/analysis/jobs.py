@@ -58,7 +58,8 @@ def _run(version: str, recordings: Path | None, job: Job) -> Outcome:
             raise InputError(f"a worker cannot see {recordings}; put --out on a shared disk")
         out = recording_of(job, recordings)
         out.unlink(missing_ok=True)  # What a killed attempt at this very job left.
-    result = run(make_model(job.values), job.sources[0].path, out, job.seed, force=True)
+    stimulus = job.timing.of(job.sources[0].path)
+    result = run(make_model(job.values), stimulus, out, job.seed, force=True)
     for source in job.sources:
         if fingerprint(source.path) != source.digest:
             raise InputError(f"{source.path} changed during the sweep; run the sweep again")

@@ -3,7 +3,8 @@
 import glob
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import version
 from itertools import product
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import Field, StrictInt
 
+from neurosim.analysis.timing import Timing
 from neurosim.config import MODELS, make_model, read_toml
 from neurosim.errors import InputError
 from neurosim.files import PathLike
@@ -20,7 +22,8 @@ from neurosim.parameters import Parameters, Several, as_setting
 MAX_JOBS = 10_000_000
 MAX_POINTS = 100_000
 _FILE_KEYS = ("weights", "gaze_weights", "location_prior", "maps")
-_NOT_FILES = ("none", "extended", "paper")
+_SHIPPED_WEIGHTS = ("extended", "paper")
+_MODEL_KEYS = {"model", "preset"}.union(*(model.model_fields for model in MODELS.values()))
 _SEED_DIGITS = 12  # Hexadecimal. A spreadsheet would round a longer number.
 
 
@@ -42,6 +45,12 @@ class Sweep(Parameters):
     seed: StrictInt = Field(0, ge=0)
     """Every job's seed is derived from this."""
 
+    onsets: Several[StrictInt] | None = None
+    """The step at which each frame of every moving stimulus appears. The first is 0."""
+
+    frame_steps: StrictInt | None = Field(None, ge=1)
+    """Or the steps that every frame lasts."""
+
     recordings: bool = False
     """Keep a recording of each job."""
 
@@ -52,9 +61,7 @@ class Sweep(Parameters):
     def read(cls, path: PathLike) -> Self:
         """Read a sweep file."""
         values = read_toml(path)
-        for key in values:
-            if any(key in (*model.model_fields, "model", "preset") for model in MODELS.values()):
-                raise InputError(f"{key} belongs to the model; put it under [parameters] or [grid]")
+        _check_keys(values, top=True)
         if not values:
             raise InputError(f'{path} is empty; start it with a line like images = ["*.png"]')
         sweep = cls(**values)
@@ -78,6 +85,7 @@ class Job(NamedTuple):
     seed: int
     values: Mapping[str, Any]
     sources: tuple[Source, ...]
+    timing: Timing
 
 
 class _Point(NamedTuple):
@@ -103,15 +111,24 @@ class Plan:
             for values in product(*sweep.grid.values())
         ]
         self._images = {name: self._source(path) for name, path in images.items()}
+        self._timing = Timing(sweep.onsets, sweep.frame_steps)
+        if sweep.onsets is not None:
+            for name, path in images.items():
+                try:
+                    self._timing.of(path)
+                except InputError as error:
+                    raise InputError(f"{name}: {error}") from None
 
     def __iter__(self) -> Iterator[Job]:
         for (name, image), point in product(self._images.items(), self._points):
             sources = image, *point.sources
-            contents = [source.digest for source in sources]
+            contents = [source.digest for source in sources], self._timing
             for replicate in range(self.sweep.replicates):
                 seed = int(_hash(self.sweep.seed, name, point.chosen, replicate)[:_SEED_DIGITS], 16)
                 key = _hash(self.version, contents, point.chosen, point.complete, seed)[:32]
-                yield Job(key, name, point.varied, replicate, seed, point.values, sources)
+                yield Job(
+                    key, name, point.varied, replicate, seed, point.values, sources, self._timing
+                )
 
     def _point(self, varied: dict[str, Any]) -> _Point:
         given, sources = {**self.sweep.parameters, **varied}, []
@@ -129,7 +146,7 @@ class Plan:
             value = given.get(key)
             if isinstance(value, Mapping):
                 files[key] = {name: locate(item) for name, item in value.items()}
-            elif value is not None and str(value).lower() not in _NOT_FILES:
+            elif _names_a_file(key, value):
                 files[key] = locate(value)
         model = make_model(given | files)
         # Files count by the names given and by their contents, so the folder can be moved.
@@ -162,11 +179,33 @@ def _hash(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
+def _names_a_file(key: str, value: object) -> bool:
+    shipped = key == "weights" and str(value) in _SHIPPED_WEIGHTS
+    return not shipped and str(value).lower() != "none"
+
+
+def _check_keys(keys: Iterable[str], top: bool) -> None:
+    """Refuse keys that are misspelt, or on the wrong side of the file's first heading."""
+    here = Sweep.model_fields.keys() if top else _MODEL_KEYS
+    elsewhere = (
+        "belongs to the model; put it under [parameters] or [grid]"
+        if top
+        else "belongs to the sweep; move it above the first [heading]"
+    )
+    for key in keys:
+        if key in here:
+            continue
+        # A key that is like none is refused later, with a list of those that its place takes.
+        for meant in get_close_matches(key.lower(), [*Sweep.model_fields, *_MODEL_KEYS], n=1):
+            if meant == key:
+                raise InputError(f"{key} {elsewhere}")
+            advice = "" if meant in here else f" That {elsewhere}"
+            raise InputError(f"unknown key {key!r}; did you mean {meant!r}?{advice}")
+
+
 def _count_points(sweep: Sweep) -> int:
     """Check the grid's form, and give the number of its combinations."""
-    for key in (*sweep.parameters, *sweep.grid):
-        if key in Sweep.model_fields:
-            raise InputError(f"{key} belongs to the sweep; move it above the first [heading]")
+    _check_keys((*sweep.parameters, *sweep.grid), top=False)
     points = 1
     for key, values in sweep.grid.items():
         if not isinstance(values, list | tuple | range) or not values:

@@ -28,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("images", nargs="+", metavar="IMAGE", help="whatever `neurosim run` takes")
     parser.add_argument("--out", required=True, metavar="DIR", help="where to write")
     shared.add_model(parser)
+    shared.add_timing(parser)
     shared.add_force(parser)
     shared.add_json(parser)
 
@@ -37,7 +38,8 @@ def execute(options: Namespace) -> None:
 
     from neurosim.analysis.comparison_files import compare_files
 
-    results = compare_files(model, options.images, options.out, options.seed, options.force)
+    arguments = options.images, options.out, options.seed, options.force
+    results = compare_files(model, *arguments, options.onsets, options.frame_steps)
     if options.json:
         images = [{"image": image, **result.summary()} for image, result in results.items()]
         print(json.dumps({"model": model.name, "seed": options.seed, "images": images}))

@@ -19,6 +19,22 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
+def add_timing(parser: ArgumentParser) -> None:
+    """Add `--onsets` and `--frame-steps`."""
+
+    def onsets(text: str) -> list[int]:
+        return [int(step) for step in text.split(",")]
+
+    timing = parser.add_mutually_exclusive_group()
+    timing.add_argument("--onsets", type=onsets, metavar="0,N,...", help="each frame's first step")
+    timing.add_argument(
+        "--frame-steps",
+        type=int,
+        metavar="N",
+        help="the steps that every frame lasts (default: an animation's own timing, or else 50)",
+    )
+
+
 def add_model(parser: ArgumentParser) -> None:
     """Add the arguments that choose a model, and list every parameter in the help."""
     from neurosim.config import DEFAULT_MODEL, MODELS

@@ -24,14 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="decay or direct-max; singular-plural also has random, its default",
     )
     shared.add_model(parser)
-    timing = parser.add_mutually_exclusive_group()
-    timing.add_argument("--onsets", type=onsets, metavar="0,N,...", help="each frame's first step")
-    timing.add_argument(
-        "--frame-steps",
-        type=int,
-        metavar="N",
-        help="the steps that every frame lasts (default: an animation's own timing, or else 50)",
-    )
+    shared.add_timing(parser)
     parser.add_argument("--out", metavar="RUN.h5", help="record the run in this file")
     parser.add_argument(
         "--record",
@@ -43,10 +36,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_json(parser)
 
 
-def onsets(text: str) -> list[int]:
-    return [int(step) for step in text.split(",")]
-
-
 def execute(options: Namespace) -> None:
     from neurosim.errors import InputError
 
@@ -54,11 +43,10 @@ def execute(options: Namespace) -> None:
     if options.record != "default" and options.out is None:
         raise InputError("--record needs a file to record in; add --out RUN.h5")
 
+    from neurosim.analysis.timing import Timing
     from neurosim.simulation import Simulation
-    from neurosim.stimuli.frames import Frames
 
-    timing = options.onsets, options.frame_steps
-    image = options.image if timing == (None, None) else Frames(options.image, *timing)
+    image = Timing(options.onsets, options.frame_steps).of(options.image)
     arguments = image, options.out, options.seed, options.record, options.force
     with Simulation(model, *arguments) as simulation:
         run = _with_progress(simulation) if sys.stderr.isatty() else simulation.run()

@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="use the workers of this Dask scheduler")
     add("--force", action="store_true", help="replace an earlier table instead of renaming it")
     shared.add_json(parser)
-    keys = (f"  {name:12}{meaning}" for name, _, meaning in Sweep.describe())
+    keys = (f"  {name:13}{meaning}" for name, _, meaning in Sweep.describe())
     parser.epilog = "\n".join(["keys of a sweep file:", *keys])
 
 

@@ -161,3 +161,28 @@ def test_a_bad_image_leaves_earlier_output_as_it_was(cli, texture):
     assert status == 2
     assert "bad.png" in err
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"max_wta_steps": 1}, "not converged"),
+        ({"steps": 30}, "step limit"),
+        ({"theta": 0, "noise": 0.2, "recovery": 20, "fixations": 8}, "timing"),
+    ],
+    ids=str,
+)
+def test_no_competitions_winners_are_blamed_for_a_stop_or_for_timing(changes, cause):
+    result = compare(SelectiveTuning(**changes), neurosim.stimuli.square_and_hexagon())
+    assert (result.divergence.cause, result.divergence.winners) == (cause, None)
+    assert "agree" not in result.verdict
+
+
+@pytest.mark.parametrize("timing", [("--onsets", "0,30"), ("--frame-steps", 30)], ids=str)
+def test_the_command_times_frames_as_run_does(cli, texture, timing):
+    save(texture, "film/1.png"), save(texture[::-1], "film/2.png")
+    assert cli("compare", "film", "--out", "out", *timing)[0] == 0
+    assert cli("run", "film", "--out", "run.h5", *timing)[0] == 0
+    with neurosim.open("out/film-decay.h5") as compared, neurosim.open("run.h5") as alone:
+        assert compared.table("frames").step.tolist() == [0, 30]
+        assert compared.fixations == alone.fixations

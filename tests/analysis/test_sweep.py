@@ -78,10 +78,10 @@ def test_any_number_of_workers_gives_what_single_runs_do(study):
     assert one.path.read_bytes() == three.path.read_bytes()
     table = one.table()
     assert (one.jobs, table.seed.nunique(), len(table)) == (8, 8, 16)
-    assert set(table.image) == {"a.png", "'=b.png"}
+    assert set(table.image) == {"a.png", "=b.png"}
     for (image, wta, seed), rows in table.groupby(["image", "wta", "seed"]):
         model = neurosim.SelectiveTuning(wta=wta, fixations=2, noise=0.3)
-        run = neurosim.run(model, image.lstrip("'"), seed=seed)
+        run = neurosim.run(model, image, seed=seed)
         assert rows.saliency.tolist() == pytest.approx([each.saliency for each in run.fixations])
 
 
@@ -127,6 +127,8 @@ def test_both_models_share_a_table(study):
         {"model": "singular-plural", "weights": "w.npz"},
         {"gaze_weights": "w.npz"},
         {"location_prior": "w.npz"},
+        {"gaze_weights": "paper"},
+        {"model": "singular-plural", "weights": "Extended"},
         {"maps": {"own": "w.npz"}},
     ],
     ids=str,
@@ -135,7 +137,8 @@ def test_files_among_the_parameters_count_by_their_contents(study, parameters):
     plan = study.replace(parameters=parameters)
     keys = []
     for contents in ("one", "two"):
-        Path("w.npz").write_text(contents)
+        for name in ("w.npz", "paper", "Extended"):
+            Path(name).write_text(contents)
         keys.append({job.key for job in Plan(plan)})
     assert not keys[0] & keys[1]
 
@@ -158,6 +161,37 @@ def test_a_folder_is_a_moving_stimulus_that_counts_by_its_frames(study):
 
 
 @pytest.mark.usefixtures("here")
+def test_the_timing_of_frames_is_used_and_never_mistaken_for_another(study):
+    Path("film").mkdir()
+    save("film/1.png", 0), save("film/2.png", 1)
+    for timing in ({}, {"onsets": [0, 30]}, {"onsets": [0, 40]}, {"frame_steps": 30}):
+        plan = Sweep(images="film", **timing)
+        result = sweep(plan, "out")
+        alone = neurosim.run(neurosim.SelectiveTuning(), neurosim.Frames("film", **timing))
+        assert (result.reused, sweep(plan, "out").reused) == (0, 1)
+        assert result.table().onset_step.tolist() == [each.onset_step for each in alone.fixations]
+
+
+@pytest.mark.usefixtures("here")
+def test_a_changed_map_gives_new_results(study):
+    plan = Sweep(images="a.png", parameters={"location_prior": "prior.npy", "fixations": 1})
+    for left in (True, False):
+        np.save("prior.npy", [[left] * 12 + [not left] * 12])
+        result = sweep(plan, "out")
+        assert (result.reused, result.table().x[0] < 12) == (0, left)
+
+
+@pytest.mark.usefixtures("here")
+@pytest.mark.parametrize("name", ["-5deg.png", "'-5deg.png", "'a.png", "NA", "007", "größe.png"])
+def test_the_table_suits_both_excel_and_python(study, name):
+    Path(name).write_bytes(Path("a.png").read_bytes())
+    result = sweep(Sweep(images=name, parameters={"fixations": 1}), "out")
+    assert result.table().image.tolist() == [name]
+    assert result.path.read_bytes().startswith(b"job" if name.isascii() else b"\xef\xbb\xbfjob")
+    assert b",-5deg" not in result.path.read_bytes()
+
+
+@pytest.mark.usefixtures("here")
 def test_a_failed_job_is_reported_and_tried_again(cli, study):
     Path("bad.png").write_text("not an image")
     for reused in (0, 8):
@@ -174,6 +208,12 @@ def test_a_failed_job_is_reported_and_tried_again(cli, study):
         ("replicates", "replicate", "did you mean 'replicates'"),
         ("noise", "noize", "did you mean 'noise'"),
         ("wta", "wtaa", "did you mean 'wta'"),
+        ("noise", "presett", "did you mean 'preset'"),
+        ("noise", "modle", "did you mean 'model'"),
+        ("replicates", "modle", "did you mean 'model'? That belongs to the model"),
+        ("wta", "replicate", "did you mean 'replicates'? That belongs to the sweep"),
+        ("replicates = 2", "onsets = [0, 9]", "b.png: there are 2 onsets for 1 frames"),
+        ("replicates = 2", "onsets = [0]\nframe_steps = 9", "not both"),
         ("[grid]", "[grids]", "did you mean 'grid'"),
         ('"direct-max"', '"direct"', "wta = 'direct'"),
         ('["decay", "direct-max"]', '"decay"', "must be a list"),
