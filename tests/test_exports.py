@@ -199,3 +199,14 @@ def test_notebook_summaries_escape_names(run, recording):
         assert f"<td>{run.fixations[2].saliency:.5g}</td>" in summary
     recording.close()
     assert "closed" in recording._repr_html_()
+
+
+def test_a_plot_of_frames_shows_the_chosen_fixations_and_says_when(tmp_path):
+    frames = np.zeros((2, 40, 40), np.float32)
+    frames[0, 5:15, 5:15] = frames[1, 25:35, 25:35] = 1
+    neurosim.run(neurosim.SelectiveTuning(), neurosim.Frames(frames), tmp_path / "run.h5")
+    with neurosim.open(tmp_path / "run.h5") as recording:
+        for index, frame in zip((0, len(recording.fixations) - 1), frames, strict=True):
+            ax = neurosim.viewer.overview(recording, index).axes[0]
+            assert np.array_equal(ax.images[0].get_array(), frame)
+            assert ax.get_title().endswith(f"at step {recording.fixations[index].onset_step}")

@@ -14,6 +14,7 @@ from experiments.browser import LAPTOP, chromium, chromium_path, drawn
 from neurosim import SelectiveTuning, SingularPlural, stimuli
 from neurosim.engine import Network
 from neurosim.stimuli.frames import Frames
+from neurosim.viewer.canvas import WINNER
 
 MARKUP = "<img src=x onerror=alert(1)>&amp;$data^$"
 SCENE = stimuli.square_and_hexagon()
@@ -345,3 +346,11 @@ def test_names_stay_text(show, tmp_path):
         assert MARKUP in page.inner_text(".now")
         assert page.locator("img").count() == 0
         neurosim.viewer.animate(recording, tmp_path / "run.gif")
+
+
+def test_phases_and_zones_are_named_and_coloured_as_in_the_figures(record, show):
+    page = show(record(SelectiveTuning(fixations=1)))
+    assert "between pyramids at layer 0" in page.inner_text("#phases")
+    keys = page.get_by_text("pass zone", exact=True).locator("i")
+    colour = "rgb({}, {}, {})".format(*bytes.fromhex(WINNER[1:]))
+    assert keys.evaluate_all("keys => keys.map(key => key.style.background)") == [colour] * 2

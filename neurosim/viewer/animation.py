@@ -68,7 +68,7 @@ class _Stage:
         self._pyramids = panels.pyramids(recording)
         self._of_pyramids = panels.PYRAMID in panels.groups(recording)
         self._stages, self._contests = (
-            recording.table("steps").stage,
+            recording.table("steps").stage.map(panels.phase),
             recording.table("competitions"),
         )
         self._figure = figure = canvas.figure(8.4, 4.4)
@@ -102,8 +102,9 @@ class _Stage:
         keys = [
             Patch(color=colour, label=label)
             for label, colour, present in (
-                ("competing", COMPETING, self._zones),
-                ("attended", canvas.WINNER, self._zones or "gate" in signals),
+                ("inhibit zone", COMPETING, self._zones),
+                ("pass zone", canvas.WINNER, self._zones),
+                ("open gate", canvas.WINNER, "gate" in signals),
                 ("inhibited", INHIBITED, "inhibition" in signals),
             )
             if present

@@ -94,7 +94,7 @@ def _stages(recording: Recording, notes: list[str]) -> list[tuple[int, str]]:
     """Give the first step and the name of each stretch of one stage."""
     table = recording.table("steps")
     starts = table[table.stage != table.stage.shift()]
-    stages = list(zip(starts.index.tolist(), starts.stage, strict=True))
+    stages = list(zip(starts.index.tolist(), map(panels.phase, starts.stage), strict=True))
     if len(stages) > MOST_STAGES:
         notes.append(f"Phases: marked only up to step {stages[MOST_STAGES][0]:,}.")
         stages[MOST_STAGES:] = [(stages[MOST_STAGES][0], "")]

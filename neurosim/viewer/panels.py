@@ -32,6 +32,16 @@ def zones(recording: Recording) -> dict[str, str]:
     return {layer: zone for layer, zone in named if zone in recording.signals}
 
 
+def phase(stage: str) -> str:
+    """Put a recorded stage into words.
+
+    >>> phase("pyramids 0"), phase("layer 0")
+    ('between pyramids at layer 0', 'layer 0')
+    """
+    layer = stage.removeprefix("pyramids ")
+    return stage if layer == stage else f"between pyramids at layer {layer}"
+
+
 def pyramids(recording: Recording) -> list[int]:
     """Give the pyramid that won each fixation, if the model has pyramids."""
     numbered = enumerate(recording.fixations)

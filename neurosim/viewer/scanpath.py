@@ -11,22 +11,29 @@ from neurosim.viewer.canvas import CYCLE, axes, outline, show_stimulus
 MOST_NUMBERED = 60
 
 
-def plot_fixations(recording: Recording, ax: Axes | None = None) -> Axes:
+def plot_fixations(
+    recording: Recording, ax: Axes | None = None, fixation: int | None = None
+) -> Axes:
     """Draw each fixation's winning RFs, or its gate, on the stimulus, numbered from 0.
 
-    Only the first 60 are drawn, since more would hide the image.
+    Only the first 60 are drawn, since more would hide the image. A moving stimulus is shown as it
+    was when `fixation`, by default the first, began.
     """
     ax, fixations = axes(ax), recording.fixations[:MOST_NUMBERED]
-    show_stimulus(ax, recording, fixations[0].onset_step if fixations else 0)
-    for index, fixation in enumerate(fixations):
+    step = recording.fixation(fixation or 0).onset_step if fixations or fixation is not None else 0
+    show_stimulus(ax, recording, step)
+    for index, each in enumerate(fixations):
         colour = CYCLE[index % len(CYCLE)]
-        if isinstance(fixation, TuningFixation):
-            _mark_winners(ax, recording, index, fixation, colour)
-        elif isinstance(fixation, ShapeFixation):
-            _mark_gate(ax, recording, index, fixation, colour)
+        if isinstance(each, TuningFixation):
+            _mark_winners(ax, recording, index, each, colour)
+        elif isinstance(each, ShapeFixation):
+            _mark_gate(ax, recording, index, each, colour)
     total = len(recording.fixations)
     shown = f"The first {len(fixations)} of {total}" if total > len(fixations) else str(total)
-    ax.set_title(f"{shown} fixation{'' if total == 1 else 's'}")
+    title = f"{shown} fixation{'' if total == 1 else 's'}"
+    if recording.count("frames") > 1:
+        title += f", on the frame at step {step}"
+    ax.set_title(title)
     return ax
 
 

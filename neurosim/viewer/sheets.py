@@ -35,7 +35,7 @@ def overview(
     figure.suptitle(title, parse_math=False, fontweight="bold")
     grid = figure.add_gridspec(2, 1, height_ratios=[5.6, rows or 0.01])
     left, right = figure.add_subfigure(grid[0]).subplots(1, 2)
-    plot_fixations(recording, left)
+    plot_fixations(recording, left, fixation if recording.fixations else None)
     plot_competition(recording, competition, right)
     if rows:
         draw(recording, fixation, figure.add_subfigure(grid[1]))

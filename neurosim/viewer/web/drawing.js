@@ -1,7 +1,7 @@
 // What all the panels share: colours, elements, and a canvas with labelled axes.
 
 // From Okabe and Ito's palette, which colour-blind readers can tell apart.
-export const PASS = "#e8590c";
+export const PASS = "#d55e00";
 export const INHIBIT = "#56b4e9";
 export const LOSER = "#0072b2";
 export const BAND = "#e69f00";

@@ -25,8 +25,8 @@ export class ImagePanel {
     this.gate = ofImage("gate");
     this.zones = Object.values(run.zones).map(ofImage);
     const keys = [
-      this.zones.length && [PASS, "winners"],
-      this.zones.length && [INHIBIT, "competing"],
+      this.zones.length && [PASS, "pass zone"],
+      this.zones.length && [INHIBIT, "inhibit zone"],
       this.gate && [PASS, "open gate"],
       this.veils.length && [INHIBITED, "inhibited"],
       [UNIT, "unit's RF"],
