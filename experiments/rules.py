@@ -129,8 +129,11 @@ def findings(table, count, causes):
     stronger = quote(table, measure="decay's is stronger")
     parted = ", ".join(f"{cause} {number}" for cause, number in causes.most_common())
     wide = table[table.stimuli.isin(list(COLOURS))].astype({"value": str})
-    wide["setting"] = wide.stimuli + ", " + wide.varied + " = " + wide.value
-    wide = wide.pivot_table("mean", "setting", "measure", sort=False)
+    # Each parameter's series passes through the defaults, which need only one row.
+    usual = {f"{name} = {getattr(MODEL, name)}".removesuffix(".0") for name in VARIED}
+    setting = wide.varied + " = " + wide.value.str.removesuffix(".0")
+    wide["setting"] = wide.stimuli + ", " + setting.mask(setting.isin(usual), "defaults")
+    wide = wide.pivot_table("mean", "setting", "measure", aggfunc="first", sort=False)
     return f"""# Decay or direct-max?
 
 The first {SELECTIONS} selections on {count} drawings of two polygons and {count} crops of \

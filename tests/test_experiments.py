@@ -26,6 +26,10 @@ def test_a_quick_run_writes_its_results(name, tmp_path, monkeypatch, capsys):
     if capsys.readouterr().out.startswith("Skipped"):
         pytest.skip("no outside data")
     check(tmp_path)
+    if name == "rules":
+        findings = (tmp_path / "findings.md").read_text(encoding="utf-8")
+        assert findings.count("| drawings, defaults |") == 1
+        assert findings.count("| drawings, ") == 12
 
 
 def test_one_command_finds_and_runs_them(tmp_path, monkeypatch):
