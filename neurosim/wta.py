@@ -74,7 +74,9 @@ class Competition(ABC):
     def winners(self) -> Ints:
         """The input indices, in order, of the competitors that are still active."""
         alive = slice(self.losers[-1, 1])
-        return np.sort(self.order[alive][self.activity[alive] > 0])
+        winners = self.order[alive][self.activity[alive] > 0]
+        winners.sort()
+        return winners
 
     def step(self) -> None:
         """Update every competitor at once."""
@@ -288,11 +290,18 @@ def _checked(name: str, values: ArrayLike) -> Doubles:
         raise InputError(f"{name} must have one dimension, not shape {array.shape}; ravel it")
     if array.size > MAX_COMPETITORS:
         raise InputError(f"{array.size:,} competitors is over the limit of {MAX_COMPETITORS:,}")
-    if not 0 <= array.min() <= array.max() < math.inf:
-        index = int(np.argmin((array >= 0) & np.isfinite(array)))
+    if (index := _first_fault(array)) >= 0:
         fault = "NaN" if np.isnan(array[index]) else "negative" if array[index] < 0 else "infinite"
         raise InputError(f"{name}[{index}] is {fault}; values must be finite and at least 0")
     return array
+
+
+@lean_kernel
+def _first_fault(values: Doubles) -> int:
+    for index in range(values.size):
+        if not 0 <= values[index] < math.inf:
+            return index
+    return -1
 
 
 @lean_kernel

@@ -51,7 +51,7 @@ def compare(size, targets, folder):
     with np.load(answer) as brian:
         np.testing.assert_allclose(result.history[1:], brian["history"], atol=1e-9)
         theirs = brian["seconds"] / result.steps
-    (alone,) = best(lambda: wta.decay(activity, THETA, rate=rate))
+    (alone,) = best(lambda: wta.decay(activity, THETA, rate=rate), repeats=50)
     recorded = min(in_engine(activity, rate, path) for _ in range(7))
     with neurosim.open(path) as recording:
         np.testing.assert_array_equal(recording.competition(0).sortby("x"), result.history)

@@ -67,13 +67,15 @@ def fade(values: Floats, factor: np.float32, gone: np.float32, fresh: Spans) -> 
 @lean_kernel
 def publish(drive: Floats, held: Floats, fresh: Spans, activation: Floats, changed: Spans) -> bool:
     """Copy the fresh drive, or the held value where there is one, and note what differed."""
-    anything = False
+    anything, cleared = False, changed.reshape(-1)
+    for i in range(cleared.size):
+        cleared[i] = 0
     for feature in range(fresh.shape[0]):
+        marked = fresh[feature, :, 1]
         for y in range(fresh.shape[1]):
-            start, stop = fresh[feature, y, 0], fresh[feature, y, 1]
-            changed[feature, y, 0] = changed[feature, y, 1] = 0
-            if stop == 0:
+            if marked[y] == 0:
                 continue
+            start, stop = fresh[feature, y, 0], fresh[feature, y, 1]
             fresh[feature, y, 0] = fresh[feature, y, 1] = 0
             new, old = drive[feature, y, start:stop], activation[feature, y, start:stop]
             holds = held[feature, y, start:stop] if held.size else new

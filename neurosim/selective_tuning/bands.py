@@ -9,11 +9,10 @@ import math
 
 import numpy as np
 
-from neurosim.arrays import Array, Floats, Ints
+from neurosim.arrays import Floats, Ints
 from neurosim.jit import kernel, lean_kernel
 
-THICKNESS, ROW, FIRST, STOP, LONGEST = range(5)
-_MAX_TABLE = 400_000_000
+SLACK = 1 + 1e-12  # Keeps a bound above what it bounds, after rounding.
 
 
 @kernel
@@ -22,11 +21,11 @@ def outline(
 ) -> tuple[Ints, Ints, Ints]:
     """Shear the areas of one pyramid, or of all if `feature` is −1.
 
-    Returns, for each area, where it starts along, its length, and its position in the other two
-    arrays, which give the first and the stop row at each place along.
+    Returns, for each area: where it starts along, its length, its position in the other two
+    arrays, and its first and stop row. Those arrays give the first and stop row at each place.
     """
     along, across = (0, 2) if steep else (2, 0)
-    areas = np.empty((owner.size, 3), np.int64)
+    areas = np.empty((owner.size, 5), np.int64)
     count = total = 0
     for area in range(owner.size):
         if feature < 0 or owner[area] == feature:
@@ -40,152 +39,107 @@ def outline(
     count = 0
     for area in range(owner.size):
         if feature < 0 or owner[area] == feature:
-            offset = areas[count, 2] - areas[count, 0]
+            offset, top, bottom = areas[count, 2] - areas[count, 0], 2 * shear.size, 0
             for box in range(bounds[area], bounds[area + 1]):
                 near, far = boxes[box, across], boxes[box, across + 1]
                 for u in range(boxes[box, along], boxes[box, along + 1]):
                     low[offset + u] = min(low[offset + u], near - shear[u])
                     high[offset + u] = max(high[offset + u], far - shear[u])
+                    top, bottom = min(top, near - shear[u]), max(bottom, far - shear[u])
+            areas[count, 3], areas[count, 4] = top, bottom
             count += 1
     return areas[:count], low, high
 
 
 @kernel
-def find_bands(
-    areas: Ints, low: Ints, high: Ints, longest: Ints, rows: int
-) -> tuple[Ints, Array, Ints, int]:
-    """Find the bands that the areas touch.
+def summed_areas(
+    layer: Floats, steep: bool, shear: Ints, areas: Ints
+) -> tuple[Ints, Ints, int, float]:
+    """Build §4.2's table over the sheared rows that the areas touch.
 
     Returns
     -------
-    bands
-        Thickness, first row, first and stop place along, and the length of the longest RF.
-    reach
-        For each band and place, the furthest end of an RF that starts there within one area.
-    hull
-        For each sheared row, the first and stop place that any band uses.
-    origin
-        The place along from which the others are counted, or −1 if the tables would be too large.
+    table
+        Row p + 1 holds the sums over the first p + 1 of those rows, up to each place.
+    rows
+        For each of them, its number, its length within the areas, and the sum of the maxima of
+        those before it. There is one more, for that sum.
+    origin, unit
+        The place along at which the table starts, and the value of 1 in it.
     """
-    number = np.zeros((longest.size, rows), np.int32)
-    extent = np.empty((areas.shape[0], 3), np.int64)
-    origin, stop, count = rows, 0, 0
+    hull = np.zeros((2 * shear.size, 2), np.int64)
+    origin, stop, used = shear.size, 0, 0
     for area in range(areas.shape[0]):
-        first, length, at = areas[area, 0], areas[area, 1], areas[area, 2]
-        origin, stop = min(origin, first), max(stop, first + length)
-        top, bottom, deepest = rows, 0, 0
-        for i in range(at, at + length):
-            top, bottom = min(top, low[i]), max(bottom, high[i])
-            deepest = max(deepest, high[i] - low[i])
-        deepest = min(deepest, length, longest.size - 1)
-        extent[area, 0], extent[area, 1], extent[area, 2] = top, bottom, deepest
-        for thickness in range(1, deepest + 1):
-            if longest[thickness]:
-                for row in range(top, bottom - thickness + 1):
-                    count += 1 - number[thickness, row]
-                    number[thickness, row] = 1
-    width = max(stop - origin, 0)
-    bands, hull = np.zeros((count, 5), np.int64), np.zeros((rows, 2), np.int64)
-    if count * width > _MAX_TABLE:
-        return bands, number, hull, -1
-    reach = np.zeros((count, width), np.int32)
-    count = 0
-    for thickness in range(longest.size):
-        for row in range(rows if longest[thickness] else 0):
-            if number[thickness, row]:
-                number[thickness, row] = count
-                bands[count, THICKNESS], bands[count, ROW] = thickness, row
-                bands[count, FIRST] = width
-                count += 1
-    _admit_all(areas, low, high, longest, extent, origin, number, bands, reach, hull)
-    return bands, reach, hull, origin
-
-
-@lean_kernel
-def _admit_all(
-    areas: Ints,
-    low: Ints,
-    high: Ints,
-    longest: Ints,
-    extent: Ints,
-    origin: int,
-    number: Array,
-    bands: Ints,
-    reach: Array,
-    hull: Ints,
-) -> None:
-    for area in range(areas.shape[0]):
-        first, length, at = areas[area, 0] - origin, areas[area, 1], areas[area, 2]
-        for thickness in range(1, extent[area, 2] + 1):
-            if longest[thickness]:
-                for row in range(extent[area, 0], extent[area, 1] - thickness + 1):
-                    band = number[thickness, row]
-                    _admit(low[at:], high[at:], first, length, bands[band], reach[band])
-    for index in range(bands.shape[0]):
-        band = bands[index]
-        band[LONGEST] = min(band[LONGEST], longest[band[THICKNESS]])
-        if band[LONGEST]:
-            for row in range(band[ROW], band[ROW] + band[THICKNESS]):
-                hull[row, 0] = min(hull[row, 0], band[FIRST]) if hull[row, 1] else band[FIRST]
-                hull[row, 1] = max(hull[row, 1], band[STOP])
-
-
-@lean_kernel
-def _admit(low: Ints, high: Ints, first: int, length: int, band: Ints, reach: Array) -> None:
-    """Note every stretch of a band that lies within one area."""
-    top, thickness = band[ROW], band[THICKNESS]
-    start = 0
-    for u in range(length + 1):
-        if u == length or low[u] > top or high[u] < top + thickness:
-            if u - start >= thickness:
-                stretch, end = reach[first + start : first + u], np.int32(first + u)
-                for i in range(stretch.size):
-                    stretch[i] = max(stretch[i], end)
-                band[FIRST] = min(band[FIRST], first + start)
-                band[STOP] = max(band[STOP], first + u)
-                band[LONGEST] = max(band[LONGEST], u - start)
-            start = u + 1
-
-
-@kernel
-def summed_areas(
-    layer: Floats, steep: bool, shear: Ints, hull: Ints, origin: int, width: int
-) -> tuple[Ints, Ints, float]:
-    """Build §4.2's table over the rows in use. Returns it, each row's place in it, and its unit."""
-    place = np.empty(hull.shape[0], np.int64)
-    used = 0
+        first, last = areas[area, 0], areas[area, 0] + areas[area, 1]
+        origin, stop = min(origin, first), max(stop, last)
+        for row in range(areas[area, 3], areas[area, 4]):
+            used += hull[row, 1] == 0
+            hull[row, 0] = min(hull[row, 0], first) if hull[row, 1] else first
+            hull[row, 1] = max(hull[row, 1], last)
+    width, depth = max(stop - origin, 0), layer.shape[1] if steep else layer.shape[0]
+    values, rows = np.zeros((used, width), np.float32), np.zeros((used + 1, 3), np.int64)
+    largest, place = np.float32(0), 0
     for row in range(hull.shape[0]):
-        place[row] = used
-        used += hull[row, 1] > 0
-    values = np.zeros((used, width), np.float32)
-    depth = layer.shape[1] if steep else layer.shape[0]
-    largest = np.float32(0)
-    for row in range(hull.shape[0]):
-        for u in range(hull[row, 0], hull[row, 1]):
-            along = origin + u
-            across = row + shear[along]
-            if 0 <= across < depth:
-                value = layer[across, along] if not steep else layer[along, across]
-                values[place[row], u] = value
-                largest = max(largest, value)
+        if hull[row, 1]:
+            for along in range(hull[row, 0], hull[row, 1]):
+                across = row + shear[along]
+                if 0 <= across < depth:
+                    value = layer[along, across] if steep else layer[across, along]
+                    values[place, along - origin] = value
+                    largest = max(largest, value)
+            rows[place, 0], rows[place, 1] = row, hull[row, 1] - hull[row, 0]
+            place += 1
     scale = math.ldexp(1.0, 61 - math.frexp(float(largest) * values.size)[1])
     table = np.zeros((used + 1, width + 1), np.int64)
-    for row in range(used):
-        total = 0
+    for place in range(used):
+        total = peak = 0
         for u in range(width):
-            total += int(values[row, u] * scale)
-            table[row + 1, u + 1] = table[row, u + 1] + total
-    return table, place, 1 / scale
+            level = int(values[place, u] * scale)
+            total, peak = total + level, max(peak, level)
+            table[place + 1, u + 1] = table[place, u + 1] + total
+        rows[place + 1, 2] = rows[place, 2] + peak
+    return table, rows, origin, 1 / scale
 
 
 @lean_kernel
-def running_sums(band: Ints, table: Ints, place: Ints, sums: Ints) -> float:
-    """Fill in a band's sum up to each place (eq. 4.1), and give a bound on its largest column."""
-    top, first, stop = place[band[ROW]], band[FIRST], band[STOP] + 1
-    above, below = table[top, first:stop], table[top + band[THICKNESS], first:stop]
+def open_band(
+    sheared: tuple[Ints, Ints, Ints],
+    table: Ints,
+    origin: int,
+    row: int,
+    place: int,
+    thickness: int,
+    reach: Ints,
+    sums: Ints,
+) -> tuple[int, int, int, float]:
+    """Work out a band's RFs and sums. `place` is its first row's position in the table.
+
+    At each place along, `reach` gets the furthest end of an RF that starts there within one area,
+    and `sums` the band's sum so far (eq. 4.1). Returns the first and the stop place, the length of
+    the longest RF, and a bound on the sum of any one column.
+    """
+    areas, low, high = sheared
+    first, stop, longest = reach.size, 0, 0
+    for u in range(reach.size):
+        reach[u] = 0
+    for area in range(areas.shape[0]):
+        if areas[area, 3] > row or areas[area, 4] < row + thickness:
+            continue
+        shift, length, start = areas[area, 0] - origin, areas[area, 1], 0
+        tops, bottoms = low[areas[area, 2] :], high[areas[area, 2] :]
+        for u in range(length + 1):
+            if u == length or tops[u] > row or bottoms[u] < row + thickness:
+                if u - start >= thickness:
+                    stretch = reach[shift + start : shift + u]
+                    for i in range(stretch.size):
+                        stretch[i] = max(stretch[i], shift + u)
+                    first, stop = min(first, shift + start), max(stop, shift + u)
+                    longest = max(longest, u - start)
+                start = u + 1
+    above, below = table[place, first : stop + 1], table[place + thickness, first : stop + 1]
+    own, column = sums[first:], 0
     for u in range(above.size):
-        sums[u] = below[u] - above[u]
-    column = 0
+        own[u] = below[u] - above[u]
     for u in range(above.size - 1):
-        column = max(column, sums[u + 1] - sums[u])
-    return column * (1 + 1e-12)
+        column = max(column, own[u + 1] - own[u])
+    return first, stop, longest, column * SLACK

@@ -54,6 +54,8 @@ class Beam:
         self._zones = [
             Zone(f"zone{index}", layer, layer is layers[-1]) for index, layer in enumerate(layers)
         ]
+        for layer, size in enumerate(sizes):
+            self.family(layer, min(self.thickness[layer], size))
         self._top = rf.whole(layers[-1].shape[1:])
 
     def family(self, layer: int, least: int | None = None) -> rf.Family:

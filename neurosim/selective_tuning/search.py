@@ -7,21 +7,12 @@ import numpy as np
 from neurosim.arrays import Array, Doubles, Floats, Ints, Mask
 from neurosim.errors import InputError
 from neurosim.jit import kernel, lean_kernel
-from neurosim.selective_tuning.bands import (
-    FIRST,
-    LONGEST,
-    ROW,
-    STOP,
-    THICKNESS,
-    find_bands,
-    outline,
-    running_sums,
-    summed_areas,
-)
+from neurosim.selective_tuning.bands import SLACK, open_band, outline, summed_areas
 from neurosim.selective_tuning.receptive_fields import Boxes, Family
 
 MAX_RFS = 20_000_000
 CROWD = 100_000
+_MAX_WORK = 1_000_000_000  # Places in all of a pyramid's bands.
 _LEAST = 1e-300  # Stands for "above 0" where a cut includes its own value.
 
 
@@ -95,19 +86,18 @@ def _search(
         begin = end = bounds[feature + 1] = bounds[feature]
         upright, shift, weights = steep[feature], shear[feature], weight[kind[feature]]
         sheared = outline(owner, area_bounds, boxes, -1 if shared else feature, upright, shift)
-        bands, reach, hull, origin = find_bands(*sheared, longest[kind[feature]], 2 * shift.size)
-        if origin < 0:
+        table, rows, origin, unit = summed_areas(activation[feature], upright, shift, sheared[0])
+        used, width, lengths = table.shape[0] - 1, table.shape[1] - 1, longest[kind[feature]]
+        thicknesses = min(lengths.size, used + 1, width + 1)
+        if thicknesses * used * width > _MAX_WORK:
             bounds[-1] = -1
             break
-        table, place, unit = summed_areas(
-            activation[feature], upright, shift, hull, origin, reach.shape[1]
-        )
-        ceiling, sums = np.zeros(bands.shape[0]), np.empty(table.shape[1], np.int64)
-        layer = bands, reach, table, place, weights, ceiling, sums
+        ceiling, scratch = np.zeros((thicknesses, used)), np.empty((2, width + 1), np.int64)
+        layer = sheared, table, rows, origin, lengths, weights, ceiling, scratch[0], scratch[1]
         best, home = _best(layer)
         cut, stride, top = _LEAST, np.int64(1), best
         while best > 0:
-            room = crowd if stride < reach.shape[1] else 2 * MAX_RFS
+            room = crowd if stride < width else 2 * MAX_RFS
             rule = best, theta, stride, room
             # The best RF's own band shows how high the cut can start, which spares most others.
             end, cut, _ = _collect(
@@ -115,7 +105,7 @@ def _search(
             )
             if end >= 0:
                 end, cut, top = _collect(
-                    layer, 0 * home, len(bands), rule, cut, leading, rfs, saliency, begin
+                    layer, 0 * home, ceiling.size, rule, cut, leading, rfs, saliency, begin
                 )
             if end > MAX_RFS:
                 bounds[-1] = -1
@@ -164,50 +154,52 @@ def _greatest(sums: Ints, reach: Array, first: int, length: int) -> tuple[int, i
 
 
 @lean_kernel
-def _best(layer: tuple[Array, ...]) -> tuple[float, int]:
+def _best(layer: tuple[Any, ...]) -> tuple[float, int]:
     """Find the best score and its band, and fill in a ceiling on the score of each band's RFs.
 
     A stretch holds no more than the best longer one, nor than its length times the largest column.
-    Most lengths of most bands fail on those bounds and are never scored.
+    Most bands, and most lengths of the rest, fail on those bounds and are never scored.
     """
-    bands, reach, table, place, weight, ceiling, sums = layer
-    # Starting from a band that is likely to be good makes the bounds bite at once.
-    promising, promise = 0, 0.0
-    for index in range(bands.shape[0]):
-        band = bands[index]
-        if band[LONGEST]:
-            top, first, stop = place[band[ROW]], band[FIRST], band[STOP]
-            above, below = table[top], table[top + band[THICKNESS]]
-            mean = (below[stop] - below[first] - above[stop] + above[first]) / band[THICKNESS]
-            if mean > promise:
-                promising, promise = index, mean
+    sheared, table, rows, origin, lengths, weight, ceiling, reach, sums = layer
+    used, promising, promise = ceiling.shape[1], 0, 0.0
+    for thickness in range(1, ceiling.shape[0]):
+        for place in range(used - thickness + 1 if lengths[thickness] else 0):
+            if rows[place + thickness - 1, 0] == rows[place, 0] + thickness - 1:
+                # A size factor never falls with length, so the longest RF bounds them all.
+                length = min(lengths[thickness], rows[place, 1])
+                column = (rows[place + thickness, 2] - rows[place, 2]) * SLACK
+                ceiling[thickness, place] = length * column * weight[thickness, length]
+                mean = (table[place + thickness, -1] - table[place, -1]) / thickness
+                if mean > promise:
+                    promising, promise = thickness * used + place, mean
     best, home = 0.0, 0
-    for turn in range(bands.shape[0]):
-        index = promising + turn - (bands.shape[0] if promising + turn >= bands.shape[0] else 0)
-        band = bands[index]
-        if band[LONGEST] == 0:
-            continue
-        first, stop, weights = band[FIRST], band[STOP], weight[band[THICKNESS]]
-        column = running_sums(band, table, place, sums)
-        # A size factor never falls with length, so the longest RF bounds them all.
-        ceiling[index] = band[LONGEST] * column * weights[band[LONGEST]]
-        if ceiling[index] <= best:
-            continue
-        most, ends, ceiling[index] = sums[stop - first] - sums[0], reach[index, first:stop], 0
-        for length in range(band[LONGEST], band[THICKNESS] - 1, -1):
-            bound = min(float(most), length * column) * weights[length]
-            if bound > best:
-                most, allowed = _greatest(sums, ends, first, length)
-                bound = allowed * weights[length]
+    # Starting from a band that is likely to be good makes the bounds bite at once.
+    thickness, place = divmod(promising, max(used, 1))
+    for _ in range(ceiling.size):
+        if ceiling[thickness, place] > best:
+            first, stop, longest, column = open_band(
+                sheared, table, origin, rows[place, 0], place, thickness, reach, sums
+            )
+            own, ends, highest = sums[first:], reach[first:stop], 0.0
+            most = sums[stop] - sums[first] if longest else 0
+            for length in range(min(longest, lengths[thickness]), thickness - 1, -1):
+                bound = min(float(most), length * column) * weight[thickness, length]
                 if bound > best:
-                    best, home = bound, index
-            ceiling[index] = max(ceiling[index], bound)
+                    most, allowed = _greatest(own, ends, first, length)
+                    bound = allowed * weight[thickness, length]
+                    if bound > best:
+                        best, home = bound, thickness * used + place
+                highest = max(highest, bound)
+            ceiling[thickness, place] = highest
+        place += 1
+        if place == used:
+            thickness, place = (thickness + 1) % ceiling.shape[0], 0
     return best, home
 
 
 @lean_kernel
 def _collect(
-    layer: tuple[Array, ...],
+    layer: tuple[Any, ...],
     first_band: int,
     stop_band: int,
     rule: tuple[float, float, Any, int],
@@ -222,19 +214,22 @@ def _collect(
     Returns the new count, the final cut, and the top score. RFs that do not fit are only counted.
     The count is −1 if there are more winners than there is room for.
     """
-    bands, reach, table, place, weight, ceiling, sums = layer
+    sheared, table, rows, origin, lengths, weight, ceiling, reach, scratch = layer
     best, theta, stride, room = rule
-    top = 0.0
+    top, ceilings = 0.0, ceiling.reshape(-1)
     for i in range(leading.size):
         leading[i] = 0
     for index in range(first_band, stop_band):
-        if ceiling[index] < cut:
+        if ceilings[index] < cut:
             continue
-        band = bands[index]
-        first, stop, thickness = band[FIRST], band[STOP], band[THICKNESS]
-        column = running_sums(band, table, place, sums)
-        most, ends = sums[stop - first] - sums[0], reach[index, first:stop]
-        for length in range(band[LONGEST], thickness - 1, -stride):
+        thickness, place = divmod(index, ceiling.shape[1])
+        row = rows[place, 0]
+        first, stop, longest, column = open_band(
+            sheared, table, origin, row, place, thickness, reach, scratch
+        )
+        sums, ends = scratch[first:], reach[first:stop]
+        most = scratch[stop] - scratch[first] if longest else 0
+        for length in range(min(longest, lengths[thickness]), thickness - 1, -stride):
             factor = weight[thickness, length]
             if min(float(most), length * column) * factor < cut:
                 continue
@@ -247,7 +242,7 @@ def _collect(
                 score = (sums[u + length] - sums[u]) * factor
                 if score >= cut and ends[u] >= first + u + length:
                     if count < saliency.size:
-                        saliency[count], rfs[count, 1], rfs[count, 2] = score, first + u, band[ROW]
+                        saliency[count], rfs[count, 1], rfs[count, 2] = score, first + u, row
                         rfs[count, 3], rfs[count, 4] = length, thickness
                     count, top = count + 1, max(top, score)
                     if best - score <= theta * best:
