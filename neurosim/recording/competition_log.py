@@ -41,7 +41,7 @@ class CompetitionLog:
         )
         self._running[contest] = entry
         self._started.append(entry)
-        self._competitions += int(np.count_nonzero(bounds[1:] - bounds[:-1]))
+        self._competitions += len(set(bounds.tolist())) - 1
         self._competitors += activity.size
         self.pending_bytes += 80 * activity.size
 

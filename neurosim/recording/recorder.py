@@ -137,7 +137,8 @@ class Recorder(Observer):
         self._events.append((self._network.now, kind, detail))
 
     def step_ended(self, step: int) -> None:
-        self._signals.end_step()
+        if self._signals.derived:
+            self._signals.end_step()
         self._steps.append((step, self._network.stage, self._fixation))
         self._fixation = len(self._fixations)
         due = monotonic() - self._committed_at >= COMMIT_SECONDS

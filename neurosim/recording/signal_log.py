@@ -32,15 +32,15 @@ class SignalLog:
         self._pending: list[tuple[int, int, bool, Array, Floats]] = []
         self.pending_bytes = 0
         self._expected = {ply: ply.activation.copy() for ply in plies if ply.fading}
-        self._derived: dict[Ply, Floats | None] = {}
+        self.derived: dict[Ply, Floats | None] = {}
         for ply in plies:
             if ply.activation.any():
                 self._store(ply, spans.everything(ply.shape))
             elif ply.network.now == 0 and ply.connection and ply.connection.rule:
                 sources = ply.connection.sources
-                restless = any(source.fading or source in self._derived for source in sources)
+                restless = any(source.fading or source in self.derived for source in sources)
                 if restless and all(source in self._numbers for source in sources):
-                    self._derived[ply] = None
+                    self.derived[ply] = None
 
     def describe(self, file: h5py.File) -> None:
         """Add each signal's axes, and any rule, to the layout."""
@@ -54,14 +54,14 @@ class SignalLog:
                 dataset.attrs["first_pixel"], dataset.attrs["last_pixel"] = axis.first, axis.last
             if ply.fading:
                 group.attrs["fade"] = np.array([ply.fading, GONE], np.float32)
-            if ply in self._derived and ply.connection and ply.connection.rule:
+            if ply in self.derived and ply.connection and ply.connection.rule:
                 sources = [source.name for source in ply.connection.sources]
                 details = {"sources": sources, "constants": len(self._plies) + number}
                 group.attrs["rule"] = json.dumps(ply.connection.rule | details)
 
     def add(self, ply: Ply) -> None:
         """Note that a ply has changed."""
-        if ply not in self._numbers or ply in self._derived:
+        if ply not in self._numbers or ply in self.derived:
             return
         changed, expected = ply.changed, self._expected.get(ply)
         if expected is not None:
@@ -72,13 +72,13 @@ class SignalLog:
 
     def end_step(self) -> None:
         """Note the derived plies' new constants, and those that their rule no longer gives."""
-        for ply, noted in list(self._derived.items()):
+        for ply, noted in list(self.derived.items()):
             constants = ply.connection.constants if ply.connection else None
             if ply.ever_held:
-                del self._derived[ply]
+                del self.derived[ply]
                 self._store(ply, spans.everything(ply.shape))
             elif constants is not None and constants is not noted:
-                self._derived[ply], whole = constants, np.array([[0, constants.size]], np.int32)
+                self.derived[ply], whole = constants, np.array([[0, constants.size]], np.int32)
                 number = len(self._plies) + self._numbers[ply]
                 self._pending.append((ply.network.now, number, True, whole, constants.ravel()))
                 self.pending_bytes += constants.nbytes

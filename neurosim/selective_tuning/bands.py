@@ -78,16 +78,21 @@ def summed_areas(
             hull[row, 1] = max(hull[row, 1], last)
     width, depth = max(stop - origin, 0), layer.shape[1] if steep else layer.shape[0]
     values, rows = np.zeros((used, width), np.float32), np.zeros((used + 1, 3), np.int64)
+    flat, (stride, step) = layer.reshape(-1), (depth, 1) if steep else (1, layer.shape[1])
     largest, place = np.float32(0), 0
     for row in range(hull.shape[0]):
         if hull[row, 1]:
-            for along in range(hull[row, 0], hull[row, 1]):
-                across = row + shear[along]
-                if 0 <= across < depth:
-                    value = layer[along, across] if steep else layer[across, along]
-                    values[place, along - origin] = value
-                    largest = max(largest, value)
-            rows[place, 0], rows[place, 1] = row, hull[row, 1] - hull[row, 0]
+            # The shear only ever rises or only falls, so the layer is one stretch of the row.
+            first, last = hull[row, 0], hull[row, 1]
+            while first < last and not 0 <= row + shear[first] < depth:
+                first += 1
+            while first < last and not 0 <= row + shear[last - 1] < depth:
+                last -= 1
+            for along in range(np.uint64(first), np.uint64(last)):
+                value = flat[np.uint64(np.int64(along) * stride + (row + shear[along]) * step)]
+                values[place, along - np.uint64(origin)] = value
+                largest = max(largest, value)
+            rows[place, 0], rows[place, 1] = row, last - first
             place += 1
     scale = math.ldexp(1.0, 61 - math.frexp(float(largest) * values.size)[1])
     table = np.zeros((used + 1, width + 1), np.int64)

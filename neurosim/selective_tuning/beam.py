@@ -119,11 +119,12 @@ class Beam:
         if not keep.any():
             raise Broken("empty")
         if self._priors.size == 1:
-            return Winners(rfs[keep], weighted[keep])
+            return Winners(rfs.compress(keep, axis=0), weighted[keep])
         if self._losers is not None and self._model.wta == "decay":
             keep &= weighted >= least_kept(weighted[keep], self._theta, self._losers)
         self._network.stage = f"pyramids {layer}"
-        return (yield from self._compete(layer, "across", rfs[keep], weighted[keep], None))
+        entrants = rfs.compress(keep, axis=0), weighted[keep]
+        return (yield from self._compete(layer, "across", *entrants, None))
 
     def _compete(
         self, layer: int, label: str, rfs: Ints, saliency: Doubles, bounds: Ints | None

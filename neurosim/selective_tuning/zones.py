@@ -20,33 +20,34 @@ class Zone:
     def __init__(self, name: str, layer: Ply, top: bool) -> None:
         self.ply = layer.network.ply(name, layer.shape, features=layer.features)
         self.ply.y, self.ply.x = layer.y, layer.x
-        self._own, self._all = np.eye(layer.shape[0]), np.ones((layer.shape[0],) * 2)
-        self._entered: list[tuple[Boxes, Doubles]] = []
-        self._top = top
+        own, every = np.eye(layer.shape[0]), np.ones((layer.shape[0],) * 2)
+        # What to paint, in the owner's pyramid alone or in all of them.
+        self._competing, self._erased = (INHIBIT * own, INHIBIT * every), (-own, -every)
+        self._passing, self._top = PASS * own, top
+        self._entered: tuple[Boxes, bool] | None = None
         self._admitted: Boxes | None = None
 
     def enter(self, areas: Boxes, shared: bool) -> None:
         """Mark the areas in which a competition is held."""
-        if self._top and self._entered:
-            return
-        pyramids = self._all if shared else self._own
-        self._entered.append((areas, pyramids))
-        paint(self.ply, areas, INHIBIT * pyramids)
+        if self._entered is None:
+            self._entered = areas, shared
+            paint(self.ply, areas, self._competing[shared])
 
     def admit(self, winners: Boxes) -> None:
         """Mark the winners' areas."""
         self._admitted = winners
-        paint(self.ply, winners, PASS * self._own)
+        paint(self.ply, winners, self._passing)
 
     def clear(self) -> None:
         """Withdraw the beam."""
-        if self._top and self._admitted is not None:
-            paint(self.ply, self._admitted, -self._own)
-            paint(self.ply, self._admitted, INHIBIT * self._own)
-            self._admitted = None
-        while self._entered and not self._top:
-            areas, pyramids = self._entered.pop()
-            paint(self.ply, areas, -pyramids)
+        if self._top and self._admitted:
+            paint(self.ply, self._admitted, self._erased[False])
+            paint(self.ply, self._admitted, self._competing[False])
+        elif not self._top and self._entered:
+            areas, shared = self._entered
+            paint(self.ply, areas, self._erased[shared])
+            self._entered = None
+        self._admitted = None
 
 
 def paint(ply: Ply, areas: Boxes, amounts: Doubles) -> None:
