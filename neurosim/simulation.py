@@ -26,7 +26,7 @@ from neurosim.stimuli.images import ImageLike, as_image, as_pixels, fitted
 if TYPE_CHECKING:
     from neurosim.recording.recorder import Recorder
 
-LEADING_LOSERS = 12
+LEADING_LOSERS = 8
 
 
 @dataclass(frozen=True)

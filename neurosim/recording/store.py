@@ -30,7 +30,12 @@ _SPARE_BYTES = 2_000_000
 
 def text(values: ArrayLike, dtype: str = "S") -> Array:
     """Encode strings as fixed-width UTF-8, since single-writer mode allows no variable width."""
-    encoded = np.array([value.encode() for value in np.atleast_1d(values).tolist()], dtype)
+    values = np.ascontiguousarray(values, str)
+    codes = values.view(np.uint32).reshape(values.size, values.itemsize // 4)
+    if codes.max(initial=0) < 128:  # NumPy's own encoding costs a Python call for each string.
+        encoded = codes.astype(np.uint8).view(f"S{codes.shape[1]}").ravel().astype(dtype)
+    else:
+        encoded = np.strings.encode(values).astype(dtype)
     return encoded.astype(h5py.string_dtype("utf-8", encoded.itemsize))
 
 
