@@ -175,7 +175,8 @@ def findings(table, count):
 Direct-max at his layer sizes. His pictures are not available: the square and hexagon are redrawn, \
 and scikit-image's launch pad and horse stand in for the building and the hand. Each claim is also \
 tried on {count} seeded drawings, or {count} crops of photographs at layers of 187, 80 and 30. \
-Brackets are 95% bootstrap intervals, and lengths are in pixels.
+Brackets are 95% bootstrap intervals, and lengths are in pixels. The criteria for Culhane's factor \
+and for Tsotsos' way were settled after a trial run, so those two verdicts are not blind.
 
 - **Longer and stronger edges come first (§6.1): {verdict(ordered)}.** Of two squares, the one 30% \
 longer is first in {pairs("longer first")} of trials. Two things can outweigh that length: a side \

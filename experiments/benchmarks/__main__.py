@@ -20,6 +20,7 @@ NAMES = (
     "free_viewing",
     "startup",
     "scaling",
+    "breadth",
     "sweep",
     "page",
 )

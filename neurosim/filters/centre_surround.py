@@ -8,6 +8,8 @@ import numpy as np
 
 from neurosim.arrays import Floats
 
+_WHOLE, _BLOCK = 256, 64
+
 
 @lru_cache(maxsize=128)
 def gaussian_weights(size: int, new_size: int, sigma: float) -> Floats:
@@ -28,8 +30,22 @@ def smooth(maps: Floats, sigma: float, shape: Sequence[int] | None = None) -> Fl
     """Blur the last two axes by σ pixels, and resample them to `shape` in the same products."""
     height, width = maps.shape[-2:]
     rows, columns = shape or (height, width)
-    down, across = gaussian_weights(height, rows, sigma), gaussian_weights(width, columns, sigma)
-    return down @ maps @ across.T
+    down = [block @ maps[..., band, :] for block, band in _blocks(height, rows, sigma)]
+    maps = down[0] if len(down) == 1 else np.concatenate(down, axis=-2)
+    across = [maps[..., band] @ block.T for block, band in _blocks(width, columns, sigma)]
+    return across[0] if len(across) == 1 else np.concatenate(across, axis=-1)
+
+
+@lru_cache(maxsize=128)
+def _blocks(size: int, new_size: int, sigma: float) -> list[tuple[Floats, slice]]:
+    """Cut a large matrix into the blocks that are not zero, so that time follows the pixels."""
+    matrix = gaussian_weights.__wrapped__(size, new_size, sigma)
+    blocks = []
+    for block in np.array_split(matrix, 1 if new_size <= _WHOLE else new_size // _BLOCK):
+        used = np.flatnonzero(block.any(axis=0))
+        band = slice(used[0], used[-1] + 1)
+        blocks.append((block[:, band].copy(), band))
+    return blocks
 
 
 def centre_surround(maps: Floats, sigmas: Sequence[float]) -> Floats:

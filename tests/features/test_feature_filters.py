@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from skimage.color import rgb2lab
 
-from neurosim.filters.centre_surround import centre_surround, smooth
+from neurosim.filters.centre_surround import centre_surround, gaussian_weights, smooth
 from neurosim.filters.colour import POLES, half_waves, opponent
 from neurosim.filters.normalisation import normalise, pool
 from neurosim.filters.structure import structure
@@ -96,3 +96,9 @@ def test_barrier_distance_bounds_the_exact_one_closely():
     excess = barrier_distance(values) - exact
     assert excess.min() == 0
     assert excess.mean() < 0.2 * exact.mean()
+
+
+def test_smoothing_a_large_map_in_blocks_equals_the_whole_product():
+    maps = np.random.default_rng(0).random((2, 300, 700), np.float32)
+    expected = gaussian_weights(300, 290, 3.0) @ maps @ gaussian_weights(700, 520, 3.0).T
+    np.testing.assert_allclose(smooth(maps, 3.0, (290, 520)), expected, atol=1e-5)
