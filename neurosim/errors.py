@@ -1,7 +1,6 @@
 """The errors that users are meant to read."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 class InputError(ValueError):
@@ -14,6 +13,8 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     >>> print(unknown_name("preset", "slwo", ["paper", "slow"]))
     unknown preset 'slwo'; did you mean 'slow'?
     """
+    from difflib import get_close_matches
+
     names = list(known)
     nearest = get_close_matches(str(name).lower(), names, n=1)
     remedy = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"

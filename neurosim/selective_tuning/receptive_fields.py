@@ -6,6 +6,7 @@ At each place along, it covers `thickness` units *across*, shifted by the pyrami
 """
 
 from collections.abc import Sequence
+from functools import cache
 from math import radians, sqrt, tan
 from typing import NamedTuple
 
@@ -66,6 +67,7 @@ def culhane_factor(area: Doubles, a: float, b: float) -> Doubles:
     return np.asarray((a + 1) / (a + b ** -np.sqrt(area)))
 
 
+@cache
 def slope(orientation: float | None) -> tuple[bool, float]:
     """Say whether an orientation is steep, and how far across it moves for each unit along."""
     if orientation is None:
