@@ -17,11 +17,11 @@ from tqdm import tqdm
 from neurosim.analysis.jobs import recording_of, run_batch
 from neurosim.analysis.ledger import Ledger, open_ledger
 from neurosim.analysis.plan import Job, Plan, Sweep
-from neurosim.analysis.tables import read_csv, write_csv
 from neurosim.analysis.workers import Cluster, Processes, distribute
 from neurosim.errors import InputError
 from neurosim.files import PathLike, check_output, replacing
 from neurosim.parameters import as_setting
+from neurosim.tables import read_csv, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -43,7 +43,7 @@ def execute(options: Namespace) -> None:
             raise InputError(f"{options.out} holds the human fixations; choose another name")
 
     from neurosim.analysis import gaze
-    from neurosim.analysis.tables import write_csv
+    from neurosim.tables import write_csv
 
     count = model.fixations if options.fixations else None
     scores = gaze.score_model(
