@@ -10,6 +10,7 @@ from neurosim.simulation import Run, run
 from neurosim.singular_plural.model import SingularPlural
 from neurosim.stimuli.polygons import square_and_hexagon
 from neurosim.stimuli.scenes import compose, figure, group, single
+from neurosim.viewer.tuning import winning_pyramid
 
 
 def demonstrate(folder: Path, force: bool) -> tuple[dict[str, Run], dict[Path, str]]:
@@ -49,7 +50,8 @@ def demonstrate(folder: Path, force: bool) -> tuple[dict[str, Run], dict[Path, s
         with Recording(folder / f"{name}.h5") as recording:
             viewer.save(viewer.overview(recording), folder / f"{name}.png", force)
             if name in panels:
-                viewer.plot_competition(recording, ax=panels[name])
+                # Each pyramid's top-layer competition comes first, in the pyramids' order.
+                viewer.plot_competition(recording, winning_pyramid(recording, 0), panels[name])
     rates.suptitle("The same competition at the paper's rate (left) and with --preset slow (right)")
     viewer.save(rates, folder / "rates.png", force)
     with Recording(folder / "direct-max.h5") as first, Recording(folder / "decay.h5") as second:
