@@ -108,7 +108,7 @@ class Simulation:
         self.env = self.network.env
         image = as_stimulus(image)
         if isinstance(image, Frames):
-            schedule, frames = image.schedule(model.ms_per_step), iter(image)
+            schedule, frames = image.schedule(model.ms_per_step), image.shown(model.ms_per_step)
             if schedule[-1] > MAX_RUN_STEPS:
                 raise InputError(
                     f"the frames last {schedule[-1]:,} steps, over the limit of {MAX_RUN_STEPS:,}; "

@@ -77,6 +77,10 @@ class Frames:
         with opened(self._file) as file:
             yield from map(from_pillow, ImageSequence.Iterator(file))
 
+    def shown(self, ms_per_step: float) -> Iterator[Array]:
+        """Give the picture that appears at each onset of `schedule`."""
+        return iter(self)
+
     def schedule(self, ms_per_step: float) -> list[int]:
         """Give each frame's onset, and then the step at which the last one's time is up."""
         if self._onsets is not None:
