@@ -65,10 +65,11 @@ def score_all(layer, shear, first, stop, top, bottom, least, pruned):
 
 
 @numba.njit
-def descend(layers, shear, starts, pruned):
+def descend(layers, shears, starts, pruned):
     first, stop = 0, SIZES[2]
-    top, bottom = -shear[:stop].max(), stop - shear[:stop].min()
+    top, bottom = -shears[2].max(), stop - shears[2].min()
     for n in (2, 1, 0):
+        shear = shears[n]
         winner = score_all(layers[n], shear, first, stop, top, bottom, THICKNESS[n], pruned)
         score, along, length, row, thickness = winner
         if n == 0 or score == 0:
@@ -77,7 +78,7 @@ def descend(layers, shear, starts, pruned):
         first, stop = windows[along], windows[along + length - 1] + 5
         top, bottom = 10_000, -10_000
         for u in range(along, along + length):
-            shifts = shear[windows[u] : windows[u] + 5]
+            shifts = shears[n - 1][windows[u] : windows[u] + 5]
             top = min(top, windows[row + shear[u]] - shifts.max())
             bottom = max(bottom, windows[row + shear[u] + thickness - 1] + 5 - shifts.min())
     return winner
@@ -86,7 +87,8 @@ def descend(layers, shear, starts, pruned):
 def papers_method(maps, orientations, pruned):
     """Give the saliency of each fixation. Steep pyramids are stored transposed."""
     steep, slopes = zip(*map(slope, orientations), strict=True)
-    shears = np.floor(np.outer(slopes, np.arange(SIZES[0])) + 0.5).astype(int)
+    places = [np.arange(size) - (size - 1) / 2 for size in SIZES]
+    shears = [tuple(np.floor(each * u + 0.5).astype(int) for u in places) for each in slopes]
     bottom = np.array([m.T if turned else m for m, turned in zip(maps, steep, strict=True)])
     saliencies = []
     for _ in range(FIXATIONS):
@@ -98,7 +100,7 @@ def papers_method(maps, orientations, pruned):
         won = int(np.argmax([winner[0] for winner in winners]))
         score, first, length, row, thickness = winners[won]
         along = np.arange(first, first + length)
-        across = row + shears[won, along] + np.arange(thickness)[:, None]
+        across = row + shears[won][0][along] + np.arange(thickness)[:, None]
         for layer, turned in zip(bottom, steep, strict=True):
             layer[(across, along) if turned == steep[won] else (along, across)] = 0
         saliencies.append(score)

@@ -188,12 +188,20 @@ class Pool(Connection):
     """Each unit sums a window of its own feature in the source. The windows are spaced evenly.
 
     Give the side of a square `window` to take its mean, or the `weights` as (rows, columns).
+    With `mirrored`, windows are a unit wider if the middle column's could not be centred otherwise.
     """
 
     pure = repeatable = True
 
-    def __init__(self, source: Sheet, window: int = 5, weights: ArrayLike | None = None) -> None:
+    def __init__(
+        self,
+        source: Sheet,
+        window: int = 5,
+        weights: ArrayLike | None = None,
+        mirrored: bool = False,
+    ) -> None:
         super().__init__(source)
+        self._mirrored = mirrored
         if window < 1:
             raise InputError(f"window must be at least 1, not {window}")
         self.weights = None if weights is None else np.array(weights, np.float64)
@@ -214,6 +222,10 @@ class Pool(Connection):
                 f"pooling weights of shape {self.weights.shape} do not tile {source} for {target}; "
                 f"give shape {sizes}, or other sizes of layer"
             )
+        if self._mirrored and windows[1].lopsided:
+            windows[1] = Windows.spread(source.shape[2], target.shape[2], sizes[1] + 1)
+            if self.weights is not None:
+                self.weights = np.array([np.convolve(row, [0.5, 0.5]) for row in self.weights])
         self.rows, self.columns = windows
         self._pooling = Pooling(source.shape, self.rows, self.columns, self.weights)
         self._readers = (

@@ -46,11 +46,21 @@ class Windows(NamedTuple):
     def spread(cls, below: int, above: int, size: int) -> "Windows":
         """Space windows evenly from end to end, widened if they would otherwise leave gaps.
 
+        The second half mirrors the first, so that neither end is favoured.
+
         >>> Windows.spread(below=10, above=4, size=3)
         Windows(starts=array([0, 2, 5, 7]), size=3)
         """
         size = min(below, max(size, ceil(below / above)))
-        return cls(np.rint(np.linspace(0, below - size, above)).astype(np.int64), size)
+        starts = np.rint(np.linspace(0, below - size, above)).astype(np.int64)
+        starts[::-1][: above // 2] = below - size - starts[: above // 2]
+        return cls(starts, size)
+
+    @property
+    def lopsided(self) -> bool:
+        """Whether there is a middle window, and it is half a unit off centre."""
+        middle, odd = divmod(self.starts.size, 2)
+        return bool(odd and 2 * self.starts[middle] != self.starts[-1])
 
     def axis(self, below: Axis) -> Axis:
         """Give the image pixels that these windows look at."""

@@ -6,13 +6,18 @@ from neurosim.core.arrays import Floats
 from neurosim.core.jit import kernel
 
 
-@kernel
 def barrier_distance(values: Floats) -> Floats:
     """Give the smallest range of values that a path from each pixel to the border must span.
 
     This is the minimum barrier distance, approximated from above by four raster scans as in
-    Zhang et al., "Minimum barrier salient object detection at 80 FPS", ICCV 2015.
+    Zhang et al., "Minimum barrier salient object detection at 80 FPS", ICCV 2015. The scans
+    favour one diagonal, so they are also made on the mirror image, and the results averaged.
     """
+    return (_scanned(values) + _scanned(values[:, ::-1].copy())[:, ::-1]) / 2
+
+
+@kernel
+def _scanned(values: Floats) -> Floats:
     height, width = values.shape
     highest, lowest = values.copy(), values.copy()
     distance = np.zeros_like(values)

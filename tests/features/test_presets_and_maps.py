@@ -13,7 +13,7 @@ import neurosim
 from experiments.pop_out import KINDS, found_at, random_display
 from neurosim import InputError, SelectiveTuning, Simulation
 from neurosim.models.selective_tuning.inhibition import discs
-from neurosim.models.selective_tuning.receptive_fields import Boxes
+from neurosim.models.selective_tuning.receptive_fields import family
 from neurosim.stimuli import search
 
 POP_OUT = SelectiveTuning.preset("pop-out", fixations=2)
@@ -105,9 +105,9 @@ def test_location_priors_weight_places_and_outlast_a_cue():
 
 @given(st.integers(0, 20), st.integers(0, 25), st.integers(1, 4), st.floats(0.1, 30))
 def test_a_disc_holds_the_units_within_its_radius(y, x, side, radius):
-    square = Boxes(np.array([0]), np.array([0, 1]), np.array([[y, y + side, x, x + side]]))
-    painted = np.zeros((24, 29), bool)
-    for top, bottom, left, right in discs(square, radius, painted.shape).boxes:
+    painted, square = np.zeros((24, 29), bool), np.array([[0, y, x, side, side]])
+    squares = family(SelectiveTuning(), [None], painted.shape, 1)
+    for top, bottom, left, right in discs(square, squares, radius, painted.shape).boxes:
         painted[top:bottom, left:right] = True
     rows, columns = np.indices(painted.shape) - (side - 1) / 2
     distance = np.hypot(rows - y, columns - x)

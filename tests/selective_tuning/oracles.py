@@ -38,7 +38,10 @@ def interpolation_functions(order, orientation, basis):
 def window(index, below, above, size):
     """The units along one axis that feed a unit above."""
     size = min(below, max(size, math.ceil(below / above)))
-    start = round(index * ((below - size) / (above - 1))) if above > 1 else 0
+    if index >= (above + 1) // 2:
+        start = below - window(above - 1 - index, below, above, size).stop
+    else:
+        start = round(index * ((below - size) / (above - 1))) if above > 1 else 0
     return range(start, start + size)
 
 
@@ -52,15 +55,15 @@ def pooled(layer, shape, size):
     return out
 
 
-def rf_units(orientation, y, x, length, thickness):
+def rf_units(orientation, shape, y, x, length, thickness):
     """The (y, x) of each unit in a sheared rectangle (§4.3)."""
     angle = math.radians(orientation or 0)
     steep = 45 < (orientation or 0) < 135
     slope = round(-1 / math.tan(angle) if steep else -math.tan(angle), 12)
     along, across = (y, x) if steep else (x, y)
-    units = []
+    units, middle = [], (shape[0 if steep else 1] - 1) / 2
     for u in range(along, along + length):
-        shift = math.floor(slope * u + 0.5) - math.floor(slope * along + 0.5)
+        shift = math.floor(slope * (u - middle) + 0.5) - math.floor(slope * (along - middle) + 0.5)
         for v in range(across + shift, across + shift + thickness):
             units.append((u, v) if steep else (v, u))
     return units
@@ -79,7 +82,7 @@ def every_rf(layer, orientation, sizes, factor, areas):
     scores = {}
     for y, x in np.ndindex(layer.shape):
         for length, thickness in sizes:
-            units = rf_units(orientation, y, x, length, thickness)
+            units = rf_units(orientation, layer.shape, y, x, length, thickness)
             if any(area.issuperset(units) for area in areas):
                 mean = math.fsum(layer[unit] for unit in units) / len(units)
                 if mean > 0:

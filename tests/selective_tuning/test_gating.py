@@ -109,7 +109,9 @@ def test_a_unit_takes_the_greatest_share_that_covers_it(changes, combine, gating
         for number, row in table.iterrows():
             held, gate = recording.competition(number), recording.signal(f"gate{row.signal[-1]}")
             places = np.c_[held.feature, held.y, held.x, held.length, held.thickness].tolist()
-            covers = [(f, oracles.rf_units(angles[f], *place)) for f, *place in places]
+            covers = [
+                (f, oracles.rf_units(angles[f], gate.shape[2:], *place)) for f, *place in places
+            ]
             for step in held.step.values[1:]:
                 settled = step == held.step[-1]
                 shares = literal_shares(
@@ -210,7 +212,7 @@ def test_peaks_are_the_strongest_rfs_that_overlap_none_stronger(seed, angle, mos
     )
     every, taken, expected = search(layer, family, everywhere, True, 0, None), set(), []
     for index in np.argsort(-every.saliency):
-        units = oracles.rf_units(angle, *every.rfs[index, 1:])
+        units = oracles.rf_units(angle, layer.shape[1:], *every.rfs[index, 1:])
         if len(expected) < most and taken.isdisjoint(units):
             taken.update(units)
             expected.append(every.rfs[index].tolist())

@@ -25,7 +25,8 @@ def test_direct_max_first_fixates_each_side_once(polygons, shape):
     for fixation, side in zip(fixations, sides[apart.argmin(axis=0)], strict=True):
         dx, dy = side[1] - side[0]
         assert fixation.orientation == round(np.degrees(np.arctan2(-dy, dx))) % 180
-        assert fixation.length == pytest.approx(np.hypot(dx, dy), rel=0.3)
+        # A short side that is taken late has lost both its ends to its neighbours' inhibition.
+        assert fixation.length == pytest.approx(np.hypot(dx, dy), rel=0.4)
 
 
 @pytest.mark.parametrize(("polygons", "shape"), SCENES)

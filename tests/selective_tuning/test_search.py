@@ -81,7 +81,7 @@ def test_the_search_equals_exhaustive_search_within_areas(
     competitors = search(layer, family, areas, shared, theta, losers)
     for pyramid, angle in enumerate(orientations):
         allowed = [
-            set(oracles.rf_units(orientations[owner], *place))
+            set(oracles.rf_units(orientations[owner], shape, *place))
             for owner, *place in chosen.tolist()
             if shared or owner == pyramid
         ]
@@ -113,12 +113,12 @@ def test_an_rfs_inputs_are_the_least_sheared_rectangle_round_its_windows(seed, a
     inputs = rf.inputs(rf.outermost(winner, upper), upper, lower, rows, columns)
     windows = {
         (row, column)
-        for y, x in oracles.rf_units(angle, *winner[0, 1:])
+        for y, x in oracles.rf_units(angle, above, *winner[0, 1:])
         for row in oracles.window(y, below[0], above[0], 3)
         for column in oracles.window(x, below[1], above[1], 3)
     }
     steep = 45 < angle < 135
-    line = oracles.rf_units(angle, 0, 0, max(below), 1)
+    line = oracles.rf_units(angle, below, 0, 0, max(below), 1)
 
     def sheared(y, x):
         return (y, x - line[y][1]) if steep else (x, y - line[x][0])

@@ -69,7 +69,7 @@ class Controller(Attention):
             network.stage = "fixate"
             yield from self.wait(1 + dwell)
             self.report(self._fixation(winners, onset))
-            self._return.inhibit(passed)
+            self._return.inhibit(passed, winners.rfs, self._beam.entry.family(0))
             yield from self.wait(1)
             network.stage = "inhibit"
             self._beam.withdraw()
@@ -78,18 +78,15 @@ class Controller(Attention):
 
     def _fixation(self, winners: Winners, onset: int) -> TuningFixation:
         strongest = winners.saliency.argmax()
-        feature, y, x, length, thickness = winners.rfs[strongest].tolist()
+        feature, _, _, length, thickness = winners.rfs[strongest].tolist()
+        ((y, x),) = rf.centres(winners.rfs[[strongest]], self._beam.entry.family(0)).tolist()
         channel = self._pyramids.channels[feature]
         steep, slope = rf.slope(channel.strip_angle)
-        along, across = (y, x) if steep else (x, y)
-        shear = self._beam.entry.family(0).shear[feature, along : along + length].tolist()
-        middle = along + length / 2, across + sum(shear) / length - shear[0] + thickness / 2
-        y, x = middle if steep else middle[::-1]
         tall, wide = (self.image_shape[i] / self.layers[0].shape[i + 1] for i in (0, 1))
         stride = hypot(tall, slope * wide) if steep else hypot(wide, slope * tall)
         return TuningFixation(
-            x=x * wide - 0.5,
-            y=y * tall - 0.5,
+            x=(x + 0.5) * wide - 0.5,
+            y=(y + 0.5) * tall - 0.5,
             onset_step=onset,
             steps=self.network.now - onset,
             saliency=float(winners.saliency[strongest]),

@@ -5,12 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from neurosim.core.arrays import Doubles
+from neurosim.core.arrays import Doubles, Ints
 from neurosim.engine import Ply
 from neurosim.engine.sheet import Cause
 from neurosim.models.selective_tuning.features import Channel
 from neurosim.models.selective_tuning.parameters import TuningParameters
-from neurosim.models.selective_tuning.receptive_fields import Boxes, units_in
+from neurosim.models.selective_tuning.receptive_fields import (
+    FEATURE,
+    Boxes,
+    Family,
+    centres,
+    units_in,
+)
 
 
 def closeness(channels: Sequence[Channel], width: float) -> Doubles:
@@ -20,16 +26,17 @@ def closeness(channels: Sequence[Channel], width: float) -> Doubles:
     return np.where(np.isnan(difference), 1.0, np.maximum(1 - difference / width, 0))
 
 
-def discs(areas: Boxes, radius: float, shape: tuple[int, int]) -> Boxes:
-    """Give a disc round the middle of each area, as one box for each row."""
-    ends = (areas.boxes[areas.bounds[:-1]] + areas.boxes[areas.bounds[1:] - 1]) / 2
-    y, x = (ends[:, [start]] / 2 + ends[:, [start + 1]] / 2 - 0.5 for start in (0, 2))
+def discs(rfs: Ints, family: Family, radius: float, shape: tuple[int, int]) -> Boxes:
+    """Give a disc round the middle of each RF, as one box for each row."""
+    middles = np.column_stack([rfs[:, FEATURE], np.rint(2 * centres(rfs, family))])
+    owner, y, x = np.unique(middles, axis=0).T
+    y, x = y[:, None] / 2, x[:, None] / 2
     rows = np.ceil(y - radius) + np.arange(int(2 * radius) + 1)
     half = np.sqrt(np.maximum(radius**2 - (rows - y) ** 2, 0))
     left, right = np.ceil(x - half), np.floor(x + half) + (rows <= y + radius)
     boxes = np.stack([rows, rows + 1, left, right], axis=-1).reshape(-1, 4)
     boxes = boxes.clip(0, np.repeat(shape, 2)).astype(np.int64)
-    return Boxes(areas.owner, rows.shape[1] * np.arange(len(rows) + 1), boxes)
+    return Boxes(owner.astype(np.int64), rows.shape[1] * np.arange(len(rows) + 1), boxes)
 
 
 class InhibitionOfReturn:
@@ -42,11 +49,11 @@ class InhibitionOfReturn:
         if model.recovery:
             ply.fade(model.recovery)
 
-    def inhibit(self, winners: Boxes) -> None:
-        """Inhibit the winners' units, and any disc round them, from the next step."""
-        self._cover(winners)
+    def inhibit(self, passed: Boxes, winners: Ints, family: Family) -> None:
+        """Inhibit the pass zone, and any disc round each winning RF, from the next step."""
+        self._cover(passed)
         if self._radius:
-            self._cover(discs(winners, self._radius, self._ply.shape[1:]))
+            self._cover(discs(winners, family, self._radius, self._ply.shape[1:]))
 
     def _cover(self, areas: Boxes) -> None:
         ply, area = self._ply, self._ply.drive[0].size

@@ -118,7 +118,7 @@ class TuningParameters(Model):
 
     window: Size = 5
     """Each unit averages a square of this side in the layer below, or a wider one where this would
-    leave gaps."""
+    leave gaps or could not be centred."""
 
     pooling_weights: Annotated[
         tuple[tuple[NonNegativeFloat, ...], ...] | None, BeforeValidator(_squared)
@@ -209,7 +209,7 @@ class TuningParameters(Model):
         """Give the connection from a layer to the one above it. A subclass may give another."""
         from neurosim.engine import Pool
 
-        return Pool(below, self.window, self.pooling_weights)
+        return Pool(below, self.window, self.pooling_weights, mirrored=True)
 
     def for_comparison(self, other: Self) -> Self:
         return self.replace(competitors="peaks") if other.who_competes == "peaks" else self

@@ -9,6 +9,7 @@ from neurosim.core.arrays import Floats
 from neurosim.core.errors import InputError
 from neurosim.engine import Axis
 from neurosim.engine.connections import Modulate
+from neurosim.engine.geometry import Windows
 from neurosim.models.attention import Setup
 from neurosim.models.selective_tuning.features import Features
 from neurosim.models.selective_tuning.onsets import Onsets
@@ -34,6 +35,21 @@ def layer_sizes(bottom: int) -> tuple[int, ...]:
     return tuple(max(1, round(float(size))) for size in sizes)
 
 
+def layer_shapes(model: TuningParameters, image: tuple[int, int]) -> list[tuple[int, int]]:
+    """Give each layer's height and width.
+
+    A width that the user has not set gains a column if the middle one would be off centre.
+    """
+    sizes = model.layers or layer_sizes(min(max(image), model.working_size))
+    window = len(model.pooling_weights[0]) if model.pooling_weights else model.window
+    shapes = [fitted(image, sizes[0])]
+    for size in sizes[1:]:
+        (rows, columns), below = fitted(image, size), shapes[-1][1]
+        free = not model.layers or columns < rows
+        shapes.append((rows, columns + (free and Windows.spread(below, columns, window).lopsided)))
+    return shapes
+
+
 def centre_prior(shape: tuple[int, ...], sigma: float) -> Floats:
     """Make a Gaussian with a peak of 1, whose σ is a fraction of the height and of the width."""
     y, x = (np.exp(-0.5 * (((np.arange(n) + 0.5) / n - 0.5) / sigma) ** 2) for n in shape[:2])
@@ -53,8 +69,8 @@ class Pyramids:
 
     def __init__(self, model: TuningParameters, setup: Setup) -> None:
         network, (height, width) = setup.network, setup.shape
-        self.sizes = model.layers or layer_sizes(min(max(height, width), model.working_size))
-        shapes = [fitted((height, width), size) for size in self.sizes]
+        shapes = layer_shapes(model, setup.shape)
+        self.sizes = tuple(map(max, shapes))
         oriented = len({"edge", "orientation"}.intersection(model.features))
         _check_units(oriented * len(model.orientations), shapes)
         self._features = Features(model, shapes[0], network.rng)

@@ -91,7 +91,9 @@ def family(
     """
     side = max(shape)
     steep, slopes = zip(*map(slope, orientations), strict=True)
-    shear = np.floor(np.outer(slopes, np.arange(side)) + 0.5).astype(np.int64)
+    # Measured from the layer's middle, so that mirrored orientations have mirrored staircases.
+    along = np.arange(side) - (np.where(steep, *shape)[:, None] - 1) / 2
+    shear = np.floor(np.array(slopes)[:, None] * along + 0.5).astype(np.int64)
     shear -= shear.max(axis=1, keepdims=True)
     kind = np.array([_SQUARE if angle is None else _STRIP for angle in orientations])
     if model.competitors == "units":
@@ -121,6 +123,16 @@ def sheared(rfs: Ints, family: Family) -> Ints:
     feature, y, x, length, thickness = rfs.T
     along, across = np.where(family.steep[feature], (y, x), (x, y))
     return np.stack([feature, along, across - family.shear[feature, along], length, thickness], 1)
+
+
+def centres(rfs: Ints, family: Family) -> Doubles:
+    """Give the mean y and x of each RF's units."""
+    feature, first, row, length, thickness = sheared(rfs, family).T
+    shifts = family.shear.cumsum(axis=1)
+    shift = shifts[feature, first + length - 1] - shifts[feature, first]
+    across = row + (shift + family.shear[feature, first]) / length + (thickness - 1) / 2
+    along = first + (length - 1) / 2
+    return np.where(family.steep[feature], (along, across), (across, along)).T
 
 
 def outermost(rfs: Ints, family: Family) -> Ints:

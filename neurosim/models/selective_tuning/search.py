@@ -284,10 +284,11 @@ def _collect(
             if allowed * factor < cut:
                 continue
             last = stop - length
-            for step in range(first, last + stride, stride):
-                u = min(step, last)
+            for u in range(first, last + 1):
                 score = (sums[np.uint64(u + length)] - sums[np.uint64(u)]) * factor
                 if score >= cut and reach[np.uint64(u)] >= u + length:
+                    if min(u - first, last - u) % stride:  # From both ends, to favour neither.
+                        continue
                     if count < saliency.size:
                         saliency[count], rfs[count, 1], rfs[count, 2] = score, u, row
                         rfs[count, 3], rfs[count, 4] = length, thickness
