@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import TracebackType
@@ -247,17 +247,7 @@ class Simulation:
 
     def present(self, image: ImageLike) -> None:
         """Replace the stimulus with another of the same height and width."""
-        image = as_pixels(image)
-        if image.shape[:2] != self._shape:
-            raise InputError(
-                f"the new stimulus has (height, width) {image.shape[:2]} but the first had "
-                f"{self._shape}; make them the same"
-            )
-        image = as_image(image, self._seen)
-        self.attention.present(image.copy())
-        if self._recorder is not None:
-            self._recorder.stimulus(image)
-        self.network.note("stimulus", "")
+        self._show(image, self.attention.present)
 
     def cue(self, x: float, y: float, radius: float, gain: float = 2.0) -> None:
         """Multiply the input by `gain` within `radius` pixels of a point of the image.
@@ -282,7 +272,20 @@ class Simulation:
     def _play(self, frames: Iterator[Array], onsets: list[int]) -> Process:
         for onset, frame in zip(onsets, frames, strict=True):
             yield self.env.timeout(onset - self.now)
-            self.present(frame)
+            self._show(frame, self.attention.next_frame)
+
+    def _show(self, image: ImageLike, give: Callable[[Floats], None]) -> None:
+        image = as_pixels(image)
+        if image.shape[:2] != self._shape:
+            raise InputError(
+                f"the new stimulus has (height, width) {image.shape[:2]} but the first had "
+                f"{self._shape}; make them the same"
+            )
+        image = as_image(image, self._seen)
+        give(image.copy())
+        if self._recorder is not None:
+            self._recorder.stimulus(image)
+        self.network.note("stimulus", "")
 
     def _outcome(self) -> Run:
         reason = self.stop_reason or _CUT_SHORT

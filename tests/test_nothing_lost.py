@@ -182,12 +182,13 @@ def test_recordings_from_every_release_open_whole(path):
     with np.load(path.with_suffix(".npz")) as live, neurosim.open(path) as recording:
         assert recording.complete
         assert list(map(asdict, recording.fixations)) == json.loads(str(live["fixations"]))
-        np.testing.assert_array_equal(recording.stimulus(), live["stimulus"])
+        np.testing.assert_array_equal(recording.stimulus(recording.steps), live["stimulus"])
         for name in json.loads(str(live["signals"])):
             sums = recording.signal(name).values.sum(axis=(1, 2, 3), dtype=float)
             np.testing.assert_allclose(sums, live[name], rtol=1e-12)
         for number, row in recording.table("competitions").iterrows():
-            assert recording.competition(number).won.sum() == row.winners > 0
+            assert recording.competition(number).won.sum() == row.winners
+            assert (row.winners > 0) == (row.outcome == "settled")
 
 
 def test_competitors_of_format_1_keep_their_stored_order():

@@ -208,13 +208,14 @@ def test_forked_workers_can_share_an_open_recording(eventful):
     subprocess.run([sys.executable, "-c", FORKED, eventful[0].path], check=True)
 
 
-def test_a_recording_that_is_still_being_written_shows_more_when_reopened(texture, tmp_path):
+def test_a_recording_that_is_still_being_written_shows_more_when_reopened(
+    texture, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("neurosim.recording.recorder.COMMIT_SECONDS", 0)
     with Simulation(SelectiveTuning(), texture, tmp_path / "run.h5") as sim:
         opened = []
         for _ in range(2):
             sim.step(20)
-            sim.present(texture)  # A new frame is committed at once.
-            sim.step()
             opened.append((neurosim.open(sim.path), sim.now, sim.activation(2)))
         for recording, step, live in opened:
             with recording:

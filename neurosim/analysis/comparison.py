@@ -118,9 +118,12 @@ def compare(
     >>> compare(model, neurosim.stimuli.square_and_hexagon()).divergence.cause
     'already attended'
     """
-    models = rivals(model, rules)
+    clamped = models = rivals(model, rules)
     image = as_stimulus(image)
     still = next(iter(image)) if isinstance(image, Frames) else image
+    if isinstance(image, Frames):
+        schedule = image.schedule(model.ms_per_step)
+        models = _matched(models, *(each.for_frames(schedule) for each in models.values()))
     with ExitStack() as stack:
         first, second = (
             stack.enter_context(Simulation(each, image, out, seed, force=force))
@@ -129,7 +132,7 @@ def compare(
         free: list[list[Selection]] = [list(selections(first)), []]
         leader, same_state = Follower(second), []
         # The second rule is clamped too: its free run sees the state change as it descends.
-        one, other = (ClampedRun(each, still, seed) for each in models.values())
+        one, other = (ClampedRun(each, still, seed) for each in clamped.values())
         for selection in leader:
             free[1].append(selection)
             same_state.append((one.select(leader.state), other.select(leader.state)))
@@ -153,6 +156,10 @@ def rivals(model: Model, rules: Sequence[object]) -> dict[str, Model]:
     one, other = (model if rule == model.rule.name else model.replace(wta=rule) for rule in rules)
     names = [re.sub(r"[^\w-]", "_", each.rule.name) for each in (one, other)]
     names[1] += "-2" * (prefix(names[0]).casefold() == prefix(names[1]).casefold())
+    return _matched(names, one, other)
+
+
+def _matched(names: Iterable[str], one: Model, other: Model) -> dict[str, Model]:
     return dict(zip(names, (one.for_comparison(other), other.for_comparison(one)), strict=True))
 
 

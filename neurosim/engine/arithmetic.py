@@ -35,10 +35,14 @@ def put(array: Floats, units: Units, values: Any) -> None:
 
 
 def modulated(
-    maps: Floats, inhibition: Floats, bias: Floats, onset: Floats | None = None
+    maps: Floats,
+    inhibition: Floats,
+    bias: Floats,
+    onset: Floats | None = None,
+    trace: Floats | None = None,
 ) -> Floats:
-    """Give a bottom layer's drive: feature map × (1 − inhibition) × bias × (1 + onset)."""
-    drive: Floats = maps * (1 - inhibition)
+    """Give a bottom layer's drive: max(map, trace) × (1 − inhibition) × bias × (1 + onset)."""
+    drive: Floats = (maps if trace is None else np.maximum(maps, trace)) * (1 - inhibition)
     drive *= bias if onset is None else bias * (1 + onset)
     np.maximum(drive, 0, out=drive)
     return drive

@@ -157,10 +157,11 @@ class Dense(Function):
 
 
 class Modulate(Connection):
-    """Feature maps × (1 − inhibition) × bias × (1 + onset), rectified.
+    """The greater of feature maps and their trace, × (1 − inhibition) × bias × (1 + onset).
 
-    The sources are those three plies, of which the last may be left out. Each has the maps' height
-    and width, and one feature or all of theirs. After replacing `maps`, refresh the target.
+    The sources are inhibition, bias, onset and trace, of which the last one or two may be left out.
+    Each has the maps' height and width, and one feature or all of theirs. After replacing `maps`,
+    refresh the target.
     """
 
     pure = repeatable = True
@@ -269,7 +270,11 @@ def _joined(changed: Sequence[Units] | None) -> Units:
 def _places(changed: Sequence[Units] | None, shape: Shape) -> Units:
     """Give the places, as indices into a flattened (y, x) array, at which any unit has changed."""
     units, area = _joined(changed), shape[1] * shape[2]
-    return units if units is None or units.max() < area else np.unique(units % area)
+    if units is None or (len(changed or ()) == 1 and units.max() < area):
+        return units
+    marked = np.zeros(area, bool)
+    marked[units % area] = True
+    return np.flatnonzero(marked)
 
 
 def _readers(windows: Windows, size: int) -> Ints:

@@ -86,6 +86,10 @@ class Attention(ABC):
         """Replace the stimulus with another of the same height and width."""
         raise InputError(f"{self.model.name} takes one still image; for more, define `present`")
 
+    def next_frame(self, image: Floats) -> None:
+        """Take a film's next frame. By default, that is to `present` it."""
+        self.present(image)
+
     def cue(self, gain: Floats) -> None:
         """Weight each place by a map of the image's height and width."""
         raise InputError(f"{self.model.name} takes no cue; for that, define `cue`")

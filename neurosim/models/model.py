@@ -41,7 +41,7 @@ class Model(ModelParameters):
         return self
 
     def for_comparison(self, other: Self) -> Self:
-        """Give the model that has the same competitors as one with another rule."""
+        """Give the model that has the same input and competitors as one with another rule."""
         return self
 
     @abstractmethod

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from neurosim.core.arrays import Array
 
 FORMAT = "neurosim recording"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Columns: TypeAlias = Mapping[str, str]
 
@@ -15,7 +15,14 @@ TABLES: Mapping[str, Columns] = {
     "run": {"complete": "i1", "steps": "i8", "stop_reason": "S96"},
     "steps": {"step": "i8", "stage": "S24", "fixation": "i4"},
     "events": {"step": "i8", "kind": "S16", "detail": "S96"},
-    "frames": {"step": "i8", "first_plane": "i8", "planes": "i1"},
+    "frames": {
+        "step": "i8",
+        "first_plane": "i8",
+        "planes": "i1",
+        "first_run": "i8",
+        "runs": "i8",
+        "first_value": "i8",
+    },
     "signals/index": {
         "name": "S48",
         "features": "i4",

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from neurosim.core.arrays import Array, Doubles, Floats, Ints, Mask
+from neurosim.core.arrays import Array, Doubles, Floats, Ints, Mask, ranges
 from neurosim.core.errors import InputError, unknown_name
 from neurosim.core.files import PathLike, located, replacing, same_file
 from neurosim.models.fixations import Fixation
@@ -20,6 +20,7 @@ from neurosim.recording.format import PLANES
 from neurosim.recording.signals import Signal, Signals
 from neurosim.recording.tables import File, Tables
 from neurosim.recording.version1 import Version1
+from neurosim.recording.version2 import Version2
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +59,7 @@ class Recording:
         self._file = File(self.path)
         try:
             self.format_version = self._file.version
-            self._tables = (Version1 if self.format_version == 1 else Tables)(self._file)
+            self._tables = {1: Version1, 2: Version2}.get(self.format_version, Tables)(self._file)
             with self._file.reading():
                 self._read_header()
         except BaseException:
@@ -157,12 +158,17 @@ class Recording:
 
     def stimulus(self, step: int = 0) -> Floats:
         """Give the latest image presented at or before a step, as (y, x) or (y, x, 3)."""
-        frames = self._frames
+        frames, read = self._frames, self._tables.read
         frame = np.searchsorted(frames["step"], self._step(step), "right") - 1
         if frame < 0:
             raise InputError(f"{self.path} holds no stimulus")
         first, count = frames["first_plane"][frame], frames["planes"][frame]
-        planes: Floats = self._tables.read(PLANES, first, first + count)["image"].copy()
+        planes: Floats = read(PLANES, first, first + count)["image"].copy()
+        if runs := frames["runs"][frame]:
+            first = frames["first_run"][frame]
+            changed = ranges(*read("changes/runs", first, first + runs).values())
+            first = frames["first_value"][frame]
+            planes.put(changed, read("changes/values", first, first + changed.size)["value"])
         return planes[0] if count == 1 else np.moveaxis(planes, 0, 2)
 
     def stored(self, layer: int | str) -> Signal:

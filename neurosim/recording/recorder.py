@@ -25,7 +25,7 @@ import neurosim
 from neurosim.core.arrays import Floats
 from neurosim.core.errors import unknown_name
 from neurosim.core.files import PathLike
-from neurosim.engine import Axis, Network, Observer, Ply
+from neurosim.engine import Network, Observer, Ply
 from neurosim.models.attention import Attention
 from neurosim.models.fixations import Fixation
 from neurosim.models.model import Model
@@ -33,14 +33,11 @@ from neurosim.recording import fixation_table, format, store
 from neurosim.recording.competition_log import CompetitionLog
 from neurosim.recording.interrupts import uninterrupted
 from neurosim.recording.signal_log import SignalLog
-from neurosim.stimuli.images import fitted, resize
+from neurosim.recording.stimulus_log import StimulusLog, add_planes
 from neurosim.wta import Competition
 
 COMMIT_SECONDS = 0.25
 BUFFER_BYTES = 4_000_000
-# A stimulus of more pixels than this is stored shrunk, or it would be most of the file.
-STIMULUS_PIXELS = 2_500_000
-SHRUNK_SIDE = 1024
 
 
 @dataclass(frozen=True)
@@ -91,7 +88,7 @@ class Recorder(Observer):
         self._fixation = 0
         self._steps: list[tuple[int, str, int]] = []
         self._events: list[tuple[int, str, str]] = []
-        self._frames: list[tuple[int, Floats]] = []
+        self._stimuli = StimulusLog()
         self._last_step = network.now
         self._broken, self._closed = False, True
         self._committed_at = -np.inf
@@ -126,9 +123,7 @@ class Recorder(Observer):
 
     def stimulus(self, image: Floats) -> None:
         """Keep a stimulus that is presented at this step."""
-        image = resize(image, _stored_shape(image))
-        planes = np.moveaxis(np.atleast_3d(image), 2, 0).copy()
-        self._frames.append((self._network.now, planes))
+        self._stimuli.add(self._network.now, image)
 
     def ply_added(self, ply: Ply) -> None:
         self._signals.add(ply)
@@ -156,7 +151,7 @@ class Recorder(Observer):
         self._steps.append((step, self._network.stage, self._fixation))
         self._fixation += len(new)
         due = monotonic() - self._committed_at >= COMMIT_SECONDS
-        if due or self._frames or self._pending_bytes() >= BUFFER_BYTES:
+        if due or self._pending_bytes() >= BUFFER_BYTES:
             self._commit()
 
     def close(
@@ -197,23 +192,21 @@ class Recorder(Observer):
 
     def _pending_bytes(self) -> int:
         competitions = self._competitions.pending_bytes if self._competitions else 0
-        return self._signals.pending_bytes + competitions
+        return self._signals.pending_bytes + self._stimuli.pending_bytes + competitions
 
     def _commit(self) -> None:
         if self._broken:
             return
-        self._store.make_room(self._pending_bytes() + sum(f.nbytes for _, f in self._frames))
+        self._store.make_room(self._pending_bytes())
         with self._writing():
             self._signals.flush(self._store)
             if self._competitions:
                 self._competitions.flush(self._store)
-            for step, planes in self._frames:
-                self._append("frames", [(step, self._store.rows[format.PLANES], len(planes))])
-                self._store.append(format.PLANES, {"image": planes})
+            self._stimuli.flush(self._store)
             self._append("events", self._events)
             self._append("steps", self._steps)
             self._last_step = self._steps[-1][0] if self._steps else self._last_step
-            self._frames, self._events, self._steps = [], [], []
+            self._events, self._steps = [], []
             self._append_fixations()
         self._committed_at = monotonic()
 
@@ -253,7 +246,7 @@ class Recorder(Observer):
         file["fixations"].attrs.update(NX_class="NXdata", signal="onset_step", axes="fixation")
         if info is None:
             return list(tables)
-        _add_stimulus(file, info)
+        add_planes(file, info.image, info.shape)
         return [*tables, format.PLANES]
 
 
@@ -281,22 +274,6 @@ def _provenance(info: RunInfo | None) -> dict[str, Any]:
 def _reason(failure: BaseException) -> str:
     interrupted = isinstance(failure, KeyboardInterrupt)
     return "interrupted" if interrupted else f"failed: {type(failure).__name__}"
-
-
-def _stored_shape(image: Floats) -> tuple[int, int]:
-    height, width = image.shape[:2]
-    return fitted(image.shape, SHRUNK_SIDE) if height * width > STIMULUS_PIXELS else (height, width)
-
-
-def _add_stimulus(file: h5py.File, info: RunInfo) -> None:
-    group, shape = file.create_group(format.PLANES), _stored_shape(info.image)
-    planes = store.growing(group, "image", "f4", 1, shape)
-    planes.dims[0].attach_scale(store.bare_dimension(group, "row"))
-    for index, name in enumerate("yx"):
-        centres = Axis.over(info.shape[index], shape[index]).centre
-        planes.dims[index + 1].attach_scale(store.scale(group, name, centres))
-    group.attrs.update(NX_class="NXdata", signal="image", axes=[".", "y", "x"])
-    file.attrs["default"] = format.PLANES
 
 
 @cache

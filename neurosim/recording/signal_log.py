@@ -77,7 +77,11 @@ class SignalLog:
                 self._keyframe(ply, DRIVE, always=True)
             elif constants is not None and constants is not noted:
                 self._derived[ply] = constants
-                self._store(ply, CONSTANTS, None, constants, keyframe=True)
+                changed = None if noted is None else np.flatnonzero(constants != noted)
+                if changed is None or 2 * changed.size > constants.size:
+                    self._keyframe(ply, CONSTANTS, always=True)
+                elif changed.size:
+                    self._log(ply, CONSTANTS, changed, constants.take(changed))
 
     def flush(self, store: Store) -> None:
         """Append what is pending."""
@@ -115,24 +119,29 @@ class SignalLog:
 
     def _changed(self, ply: Ply, kind: Part, units: Units, values: Any) -> None:
         part = HELD if kind == "held" else DRIVE
-        if part == DRIVE and ply in self._derived:
+        if kind == "fade":
+            self._log(ply, part, _NO_UNITS, _NO_VALUES, factor=values)
+        elif part == HELD or ply not in self._derived:
+            self._log(ply, part, units, values)
+
+    def _log(self, ply: Ply, part: int, units: Units, values: Any, factor: float = 1) -> None:
+        """Store a change, or a keyframe if the reader would have too much to replay."""
+        if units is None:
+            self._store(ply, part, None, values, keyframe=True)
             return
         size, key = ply.drive.size, (self._numbers[ply], part)
-        # Each change also costs the reader about as much as a few thousand values do.
-        cost = self._since_keyframe.get(key, 0) + 2048 + (size if units is None else units.size)
-        self._since_keyframe[key] = cost
-        if units is None and kind != "fade":
-            self._store(ply, part, None, values, keyframe=True)
-        elif cost >= KEYFRAME_EVERY * max(size, _SMALL):
+        # To the reader, any change costs a few thousand values, and a fade an eighth of the ply.
+        cost = 2048 + (units.size if factor == 1 else size // 8)
+        self._since_keyframe[key] = self._since_keyframe.get(key, 0) + cost
+        if self._since_keyframe[key] >= KEYFRAME_EVERY * max(size, _SMALL):
             self._keyframe(ply, part, always=True)
-        elif kind == "fade":
-            self._store(ply, part, _NO_UNITS, _NO_VALUES, factor=values)
         else:
-            self._store(ply, part, units, values)
+            self._store(ply, part, units, values, factor=factor)
 
     def _keyframe(self, ply: Ply, part: int, always: bool = False) -> None:
         """Store the units that are not at rest: if there are any, or `always`."""
-        values = (ply.held if part == HELD and ply.held is not None else ply.drive).ravel()
+        parts = {DRIVE: ply.drive, HELD: ply.held, CONSTANTS: self._derived.get(ply)}
+        values = np.asarray(parts[part]).ravel()
         active = values != (FREE if part == HELD else 1 if ply.gates else 0)
         count = np.count_nonzero(active)
         if 2 * count > values.size:
@@ -157,7 +166,7 @@ class SignalLog:
         elif units is None:
             runs = np.array([[0, ply.drive.size]], np.int32)
         else:
-            runs, _ = _runs(units, _NO_VALUES)
+            runs = runs_of(units)
         self._pending.append((int(ply.clock.now), number, part, keyframe, factor, runs, values))
         self.pending_bytes += values.nbytes + runs.nbytes + 400
 
@@ -184,6 +193,11 @@ class SignalLog:
         store.append("signals/index", index)
         store.append("signals/features", {"name": [name for ply in plies for name in ply.features]})
         store.append("signals/axes", places)
+
+
+def runs_of(units: Ints) -> Array:
+    """Join neighbouring units into rows of a start and a length."""
+    return _runs(units, _NO_VALUES)[0]
 
 
 @kernel

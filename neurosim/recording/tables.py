@@ -120,7 +120,14 @@ class Tables:
         The columns that only say where things are stored.
     """
 
-    internal: tuple[str, ...] = ("first_competitor", "first_winner", "first_plane")
+    internal: tuple[str, ...] = (
+        "first_competitor",
+        "first_winner",
+        "first_plane",
+        "first_run",
+        "runs",
+        "first_value",
+    )
 
     def __init__(self, file: File) -> None:
         self.file, self._datasets = file, dict[str, dict[str, h5py.Dataset]]()

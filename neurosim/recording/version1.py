@@ -12,15 +12,15 @@ from neurosim.core.arrays import Array, Doubles, Ints, Mask
 from neurosim.models.fixations import Fixation
 from neurosim.recording.fixation_table import field_types
 from neurosim.recording.format import BULKY, CONSTANTS, DRIVE, PLANES
-from neurosim.recording.tables import Tables
+from neurosim.recording.version2 import Version2
 
 _JSON = ("parameters", "layout", "layers", "versions")
 
 
-class Version1(Tables):
+class Version1(Version2):
     """Reads as `Tables` does."""
 
-    internal = (*Tables.internal, "leaders")
+    internal = (*Version2.internal, "leaders")
 
     def read(self, table: str, start: int = 0, stop: int | None = None) -> dict[str, Array]:
         if table in self._described:

@@ -37,7 +37,10 @@ class Controller(Attention):
         self.network.stage = "interpret"
 
     def present(self, image: Floats) -> None:
-        self._pyramids.present(image)
+        self._pyramids.present(image, follows=False)
+
+    def next_frame(self, image: Floats) -> None:
+        self._pyramids.present(image, follows=True)
 
     def cue(self, gain: Floats) -> None:
         self._pyramids.cue(gain)

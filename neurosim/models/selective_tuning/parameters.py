@@ -168,6 +168,10 @@ class TuningParameters(Model):
     onset_decay: float = Field(20.0, gt=0, le=1e6)
     """The time constant, in steps, with which that gain fades."""
 
+    persistence: float | None = Field(None, gt=0, le=1e6)
+    """The time constant, in steps, of the trace left by what appears in a film, so that a flash can
+    be attended after it has gone. With none, there is no trace."""
+
     noise: float = Field(0.0, ge=0, le=5)
     """Each bottom unit's activation is multiplied by a log-normal factor of mean 1 and this σ,
     drawn from the seed for each stimulus."""
@@ -212,7 +216,9 @@ class TuningParameters(Model):
         return Pool(below, self.window, self.pooling_weights, mirrored=True)
 
     def for_comparison(self, other: Self) -> Self:
-        return self.replace(competitors="peaks") if other.who_competes == "peaks" else self
+        model = self.replace(competitors="peaks") if other.who_competes == "peaks" else self
+        longer = (other.persistence or 0) > (self.persistence or 0)
+        return model.replace(persistence=other.persistence) if longer else model
 
     def enough_pixels(self) -> int | None:
         if any(map(callable, (*self.maps.values(), self.location_prior))):
@@ -220,8 +226,10 @@ class TuningParameters(Model):
         return max(1024, 2 * (self.layers[0] if self.layers else self.working_size))
 
     def for_frames(self, schedule: Sequence[int]) -> Self:
-        """By default, let onsets attract, inhibition recover, and the frames end the run."""
+        """By default, let onsets attract and persist, inhibition recover, and the frames end it."""
         values: dict[str, Any] = {"onset_gain": 3.0, "recovery": 100.0}
+        # The trace has to last for a descent, and rules that gather their drive are slower.
+        values["persistence"] = (25.0 if self.rule.ignores_drive else 75.0) + 3 * self.min_wta_steps
         if "fixations" not in self.model_fields_set:
             values["fixations"] = None
         if self.fixations is None or "fixations" in values:

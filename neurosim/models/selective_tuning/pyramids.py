@@ -15,6 +15,7 @@ from neurosim.models.selective_tuning.features import Features
 from neurosim.models.selective_tuning.onsets import Onsets
 from neurosim.models.selective_tuning.own_maps import own_maps
 from neurosim.models.selective_tuning.parameters import TuningParameters
+from neurosim.models.selective_tuning.trace import Trace
 from neurosim.stimuli.images import fitted, resize
 
 MAX_UNITS = 140_000_000
@@ -86,12 +87,15 @@ class Pyramids:
         self.inhibition = network.ply("inhibition", (len(inhibited), *shapes[0]), None, inhibited)
         self._prior = _location_prior(model, setup.image, shapes[0])
         self.bias = network.ply("bias", (1, *shapes[0]), self._prior, ["all"])
-        sources, self._onsets = [self.inhibition, self.bias], None
-        if model.onset_gain:
+        sources, self._onsets, self._trace = [self.inhibition, self.bias], None, None
+        if model.onset_gain or model.persistence:
             sources.append(network.ply("onset", (1, *shapes[0]), None, ["all"]))
             self._onsets = Onsets(model, sources[-1], setup.image)
+        if model.persistence:
+            sources.append(network.ply("trace", self.layers[0].shape, maps, names))
+            self._trace = Trace(sources[-1], model.persistence)
         for ply in (self.layers[0], *sources):
-            reach = self._features.reach if ply is self.layers[0] else 0
+            reach = self._features.reach if ply.name in ("layer0", "trace") else 0
             ply.y = Axis.over(height, shapes[0][0], reach)
             ply.x = Axis.over(width, shapes[0][1], reach)
         self._input = Modulate(maps, *sources)
@@ -99,9 +103,13 @@ class Pyramids:
         for below, above in pairwise(self.layers):
             above.connect(model.pooling(below))
 
-    def present(self, image: Floats) -> None:
-        """Give the bottom layer a new stimulus."""
-        self._input.maps = self._features(image)
+    def present(self, image: Floats, follows: bool) -> None:
+        """Give the bottom layer a new stimulus, which either replaces the last or `follows` it."""
+        before, self._input.maps = self._input.maps, self._features(image)
+        if self._trace and follows:
+            self._trace.follow(before, self._input.maps)
+        elif self._trace:
+            self._trace.clear()
         self.layers[0].refresh(abrupt=True)
         if self._onsets:
             self._onsets.present(image)
