@@ -56,8 +56,8 @@ def compare_files(
             }
             results[image] = replace(result, runs=runs)
             with Recording(first) as one, Recording(second) as other:
-                title = f"{image}\n{result.verdict}"
-                viewer.comparison_sheet(one, other, result.table(), title).savefig(picture)
+                title = f"{located(image).name}\n{result.verdict}"
+                viewer.save(viewer.comparison_sheet(one, other, result.table(), title), picture)
             gc.collect()  # Finished simulations hold their arrays in reference cycles.
         rows = ({"image": image, **row} for image in results for row in results[image].rows())
         write_csv(table, ["image", *columns(names)], rows)

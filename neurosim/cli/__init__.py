@@ -3,13 +3,13 @@
 import argparse
 import gc
 import os
-import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NoReturn
 
 import neurosim
+from neurosim.cli.terminal import Interrupts, spell_out_missing_characters
 from neurosim.core.errors import InputError
 
 COMMANDS = {
@@ -31,15 +31,37 @@ def console() -> NoReturn:
     """Be the whole process."""
     # Importing makes many objects and no garbage, and collecting at exit gains nothing.
     gc.set_threshold(1_000_000)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are tidied too.
-    status = main()
+    spell_out_missing_characters()
+    with Interrupts() as interrupts:
+        status = main(interrupted=interrupts.seen)
     gc.freeze()
     sys.exit(status)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(
+    arguments: Sequence[str] | None = None, interrupted: Callable[[], bool] = lambda: False
+) -> int:
     """Run the command line and return its exit status."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        options = _parsed(list(sys.argv[1:] if arguments is None else arguments))
+        status = options.execute(options)
+        sys.stdout.flush()
+    except (Exception, KeyboardInterrupt) as error:
+        # Libraries turn an interrupt into all kinds of error, above all while they are imported.
+        if isinstance(error, KeyboardInterrupt) or interrupted():
+            return _fail(error, "interrupted", 130)
+        if isinstance(error, BrokenPipeError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
+        if isinstance(error, InputError | OSError):
+            return _fail(error, str(error), 2)
+        if isinstance(error, MemoryError):
+            return _fail(error, "out of memory; use a smaller image or working_size", 2)
+        raise
+    return int(status or 0)
+
+
+def _parsed(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="neurosim", description="A step-by-step simulator of visual attention."
     )
@@ -57,20 +79,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             module = import_module(f"neurosim.cli.{name}")
             command.set_defaults(execute=module.execute, arguments=arguments)
             module.add_arguments(command)
-    options = parser.parse_args(arguments or ["--help"])
-    try:
-        status = options.execute(options)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except (InputError, OSError) as error:
-        return _fail(error, str(error), 2)
-    except MemoryError as error:
-        return _fail(error, "out of memory; use a smaller image or working_size", 2)
-    except KeyboardInterrupt as error:
-        return _fail(error, "interrupted", 130)
-    return int(status or 0)
+    return parser.parse_args(arguments or ["--help"])
 
 
 def _fail(error: BaseException, message: str, status: int) -> int:

@@ -20,6 +20,15 @@ def located(path: PathLike) -> Path:
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111  Path's own can raise.
 
 
+def printable(name: str) -> str:
+    r"""Spell out the bytes of a file's name that are not text in the system's encoding.
+
+    >>> print(printable("caf\udce9.png"), printable("café.png"))
+    caf\xe9.png café.png
+    """
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def _exists(path: Path) -> InputError:
     return InputError(f"{path} exists; choose another name, or pass --force (force=True)")
 

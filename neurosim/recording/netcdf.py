@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Sequence
+from contextlib import ExitStack
 from fnmatch import fnmatchcase
 from math import prod
 
@@ -14,6 +15,7 @@ from tqdm import tqdm
 from neurosim.core.errors import InputError, unknown_name
 from neurosim.core.files import PathLike
 from neurosim.recording.reader import Recording
+from neurosim.recording.sink import Sink
 
 BLOCK_BYTES = 16_000_000
 SPARE_BYTES = 50_000_000  # Left free on the disk, which also covers the file's own structure.
@@ -62,16 +64,21 @@ def to_netcdf(
                 "free; choose fewer --signals, or one --fixation"
             )
         with (
-            h5netcdf.File(draft, "w") as file,
+            Sink(draft) as sink,
+            ExitStack() as closing,
             tqdm(total=size, unit="B", unit_scale=True, delay=2, disable=None) as progress,
         ):
-            _describe(file, recording, steps)
-            for name in names:
-                signal, variable = recording.stored(name), _add_signal(file, recording, name)
+            with sink.writing():
+                file = h5netcdf.File(sink, "w")
+                closing.callback(sink.writing()(file.close))
+                _describe(file, recording, steps)
+                variables = [_add_signal(file, recording, name) for name in names]
+            for signal, variable in zip(map(recording.stored, names), variables, strict=True):
                 block = max(1, BLOCK_BYTES // (4 * prod(signal.shape)))
                 for first in range(0, steps.size, block):
                     values = signal.read(steps[first : first + block]).reshape(-1, *signal.shape)
-                    variable[first : first + len(values)] = values
+                    with sink.writing():
+                        variable[first : first + len(values)] = values
                     progress.update(values.nbytes)
 
 

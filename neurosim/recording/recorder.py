@@ -25,13 +25,13 @@ import neurosim
 from neurosim.core.arrays import Floats
 from neurosim.core.errors import unknown_name
 from neurosim.core.files import PathLike
+from neurosim.core.interrupts import uninterrupted
 from neurosim.engine import Network, Observer, Ply
 from neurosim.models.attention import Attention
 from neurosim.models.fixations import Fixation
 from neurosim.models.model import Model
 from neurosim.recording import fixation_table, format, store
 from neurosim.recording.competition_log import CompetitionLog
-from neurosim.recording.interrupts import uninterrupted
 from neurosim.recording.signal_log import SignalLog
 from neurosim.recording.stimulus_log import StimulusLog, add_planes
 from neurosim.wta import Competition

@@ -1,5 +1,6 @@
 """Fixations in the formats of spreadsheets, MultiMatch and pysaliency."""
 
+import io
 from dataclasses import asdict
 from math import inf
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike
+from neurosim.core.interrupts import uninterrupted
 from neurosim.core.tables import write_csv
 from neurosim.recording.reader import Recording
 
@@ -44,7 +46,8 @@ def to_pysaliency(
     seconds, table = _seconds(recording, seconds_per_step), recording.table("fixations")
     if table.empty:
         raise InputError(f"{recording.path} has no fixations, and pysaliency needs at least one")
-    with recording.writing(path, force) as draft, h5py.File(draft, "w") as file:
+    contents = io.BytesIO()  # HDF5 can crash if a write to a disk fails.
+    with uninterrupted(), h5py.File(contents, "w") as file:
         # Every release of pysaliency reads version 1.0 of its format.
         header = {"type": "FixationTrains", "version": "1.0", "__attributes__": "[]"}
         file.attrs.update({name: np.bytes_(text) for name, text in header.items()})
@@ -52,6 +55,8 @@ def to_pysaliency(
         for name, values in (("xs", table.x), ("ys", table.y), ("ts", table.onset_step * seconds)):
             file[f"train_{name}"] = values.to_numpy(float)[None]
         file["train_ns"], file["train_subjects"] = np.zeros((2, 1), np.int64)
+    with recording.writing(path, force) as draft:
+        draft.write_bytes(contents.getvalue())
     return seconds
 
 

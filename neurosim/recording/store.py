@@ -135,6 +135,7 @@ class Store:
         access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
         access.set_libver_bounds(h5py.h5f.LIBVER_V110, h5py.h5f.LIBVER_V110)
         access.set_cache(0, 0, 0, 0)  # Appended rows are never read back.
+        access.set_file_locking(False, True)  # Many clusters' disks have no locks.
         # Opening in this mode, and not switching to it, leaves no moment that a kill could spoil.
         mode = h5py.h5f.ACC_RDWR | h5py.h5f.ACC_SWMR_WRITE
         self._use(h5py.File(h5py.h5f.open(os.fsencode(self.path), mode, access)))

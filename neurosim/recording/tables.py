@@ -16,6 +16,7 @@ import numpy as np
 
 from neurosim.core.arrays import Array, Doubles, Ints, Mask
 from neurosim.core.errors import InputError
+from neurosim.core.interrupts import raise_any_interrupt
 from neurosim.recording.format import CHECKSUMS, FORMAT, FORMAT_VERSION, checksum
 
 _PIECES_KEPT = 48
@@ -97,6 +98,9 @@ class File:
         try:
             yield
         except InputError:
+            raise
+        except SystemError as error:
+            raise_any_interrupt(error)
             raise
         except (OSError, LookupError, RuntimeError, TypeError, ValueError, OverflowError) as error:
             raise InputError(f"{self.path} is damaged, so run it again: {error}") from None

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from neurosim.core.errors import InputError
+from neurosim.core.files import draft_of
 from neurosim.sweeps.jobs import Outcome
 from neurosim.sweeps.plan import Job
 
@@ -34,9 +35,10 @@ class Ledger:
 
 @contextmanager
 def open_ledger(path: Path) -> Iterator[Ledger]:
-    """Open or start a ledger. It is locked until the block ends or the process dies."""
+    """Open or start a ledger. Where it can be, it is locked until the block or the process ends."""
     try:
-        with closing(sqlite3.connect(path, timeout=0.5)) as connection:
+        address = f"{path.as_uri()}?nolock={int(not _has_locks(path))}"
+        with closing(sqlite3.connect(address, timeout=0.5, uri=True)) as connection:
             connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
             if connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
                 raise InputError(f"{path} is from a newer neurosim; upgrade")
@@ -52,3 +54,16 @@ def open_ledger(path: Path) -> Iterator[Ledger]:
                 f"another sweep is running in {path.parent}; wait for it, or use another folder"
             ) from None
         raise InputError(f"cannot use {path}: {error}; choose another folder") from None
+
+
+def _has_locks(beside: Path) -> bool:
+    """Try to lock a file that nobody else has. Many clusters' disks cannot."""
+    trial = draft_of(beside)
+    try:
+        with closing(sqlite3.connect(trial, timeout=0)) as connection:
+            connection.execute("BEGIN EXCLUSIVE")
+    except sqlite3.OperationalError:
+        return False
+    finally:
+        trial.unlink(missing_ok=True)
+    return True

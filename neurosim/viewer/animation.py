@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
+from matplotlib.text import Text
 from PIL import Image
 from tqdm import tqdm
 
@@ -18,6 +19,7 @@ from neurosim.core.files import PathLike
 from neurosim.recording.reader import Recording
 from neurosim.viewer import canvas, panels
 from neurosim.viewer.competition import plot_competition
+from neurosim.viewer.lettering import make_legible
 from neurosim.viewer.packing import evenly
 
 FRAMES, MOST_FRAMES, MOST_MAPS, MOST_IN_PATH = 120, 1000, 3, 20
@@ -154,6 +156,7 @@ class _Stage:
                 self._curves.axvline(step, color="0.1", lw=1)
         added = [a for ax in self._figure.axes for a in ax.get_children() if a not in still]
         on_top = [*self._image.spines.values(), self._curves.get_legend()]
+        make_legible(artist for artist in moving if isinstance(artist, Text))
         for artist in [*moving, *added, *filter(None, on_top)]:
             self._figure.draw_artist(artist)
         for artist in added:

@@ -6,12 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from neurosim.core.arrays import Doubles, Mask
 from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike, replacing
 from neurosim.recording.reader import Recording
 from neurosim.recording.signals import Signal
+from neurosim.viewer.lettering import make_legible
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 WINNER, LOSER, BAND = "#D55E00", "#0072B2", "#E69F00"
@@ -37,6 +39,7 @@ def save(figure: Figure, path: PathLike, force: bool = False) -> None:
     """Write a figure as PNG, SVG or PDF, by the name's ending."""
     if Path(path).suffix.lower() not in SUFFIXES:
         raise InputError(f"cannot write a figure as {path}; end the name in {', '.join(SUFFIXES)}")
+    make_legible(figure.findobj(Text))
     with replacing(path, force) as draft:
         figure.savefig(draft)
 

@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from neurosim.core.files import printable
 from neurosim.recording.reader import Recording
 from neurosim.viewer import canvas
 from neurosim.viewer.scanpath import plot_fixations
@@ -23,7 +24,7 @@ def comparison_sheet(
     """Draw both scanpaths, and a comparison's table selection by selection."""
     figure = canvas.figure(13, 9.5)
     lines = (textwrap.fill(line, 140) for line in title.splitlines())
-    figure.suptitle("\n".join(lines).encode(errors="replace").decode(), parse_math=False)
+    figure.suptitle(printable("\n".join(lines)), parse_math=False)
     grid = figure.add_gridspec(2, 1, height_ratios=[5.5, 3.3])
     top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     ending = "_steps_to_settle"

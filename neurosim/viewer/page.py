@@ -41,8 +41,8 @@ def write_page(
         budget = (0.97e6 * megabytes - _FIXED_BYTES) / len(recordings)
         runs = [describe(each, budget) for each in recordings]
         if other is not None and other.path.name == recording.path.name:
-            for run, each in zip(runs, recordings, strict=True):
-                run["name"] = "/".join(each.path.resolve().parts[-2:])
+            for run, which in zip(runs, ("first", "second"), strict=True):
+                run["name"] += f" ({which})"
         palettes = {
             role: colormaps[name](np.arange(256), bytes=True).ravel().tolist()
             for role, name in (("sequential", "cividis"), ("diverging", "RdBu_r"))

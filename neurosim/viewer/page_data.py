@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from neurosim.core.arrays import Ints
+from neurosim.core.files import printable
 from neurosim.core.parameters import as_setting
 from neurosim.models.fixations import Fixation
 from neurosim.recording.reader import Recording
@@ -31,7 +32,7 @@ def describe(recording: Recording, budget: float) -> dict[str, Any]:
     if len(events) > MOST_EVENTS:
         notes.append(f"Events: the first {MOST_EVENTS:,} of {len(events):,} are marked.")
     run = {
-        "name": recording.path.name,
+        "name": printable(recording.path.name),
         "model": recording.model,
         "complete": recording.complete,
         "ending": ending(recording),

@@ -5,6 +5,7 @@ from math import ceil
 
 from matplotlib.figure import Figure, SubFigure
 
+from neurosim.core.files import printable
 from neurosim.models.fixations import ShapeFixation, TuningFixation
 from neurosim.recording.reader import Recording
 from neurosim.viewer import canvas
@@ -31,7 +32,7 @@ def overview(
     figure = canvas.figure(13, 5.6 + rows)
     ending = recording.stop_reason if recording.complete else f"incomplete, {recording.stop_reason}"
     rule = recording.parameters["wta"]
-    title = f"{recording.path.name}: {recording.model} with {rule} ({ending})"
+    title = f"{printable(recording.path.name)}: {recording.model} with {rule} ({ending})"
     figure.suptitle(title, parse_math=False, fontweight="bold")
     grid = figure.add_gridspec(2, 1, height_ratios=[5.6, rows or 0.01])
     left, right = figure.add_subfigure(grid[0]).subplots(1, 2)

@@ -1,4 +1,4 @@
-"""Putting off Ctrl-C."""
+"""Ctrl-C, where it would do harm or be mistaken for something else."""
 
 import signal
 import threading
@@ -25,3 +25,15 @@ def uninterrupted() -> Iterator[None]:
             signal.signal(number, handlers[number])
         if held:
             signal.raise_signal(held[0])
+
+
+def raise_any_interrupt(error: BaseException) -> None:
+    """Raise the interrupt that caused an error, if one did.
+
+    Compiled libraries that call back into Python report one as a `SystemError`, or as their own.
+    """
+    cause = error.__cause__
+    while isinstance(cause, Exception):
+        cause = cause.__cause__
+    if cause is not None:
+        raise cause from None
