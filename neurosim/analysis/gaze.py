@@ -1,10 +1,8 @@
 """Score a model's fixations against where people looked."""
 
-import csv
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +10,12 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from tqdm import tqdm
 
-from neurosim.core.arrays import Doubles, Floats, Mask
+from neurosim.analysis.gaze_data import Viewing as Viewing
+from neurosim.analysis.gaze_data import read_gaze as read_gaze
+from neurosim.analysis.gaze_placement import on_image
+from neurosim.core.arrays import Doubles, Floats
 from neurosim.core.errors import InputError
-from neurosim.core.files import PathLike, located
+from neurosim.core.files import PathLike
 from neurosim.models.model import Model
 from neurosim.simulation import run
 from neurosim.stimuli.images import load_image
@@ -25,74 +26,10 @@ FIXATIONS = 8
 SEPARATION = 60.0
 
 
-class Viewing(NamedTuple):
-    """An image file and the fixations on it: x, y and the CSV's other columns, by line number."""
-
-    name: str
-    path: Path
-    fixations: pd.DataFrame
-
-
-def read_gaze(folder: PathLike) -> list[Viewing]:
-    """Read `fixations.csv`, which needs the columns image, x and y (0-based pixels).
-
-    The images that it names lie in the folder's `images` folder if it has one, or else beside it.
-    """
-    folder = located(folder)
-    path = folder / "fixations.csv"
-    try:
-        table = pd.read_csv(
-            path,
-            sep=None,
-            engine="python",
-            encoding="utf-8-sig",
-            dtype=str,
-            header=None,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, csv.Error) as error:
-        raise InputError(
-            f"cannot read {path}: {str(error).strip()}; save it as comma-separated UTF-8, with "
-            "the column names on its first line"
-        ) from None
-    table = table.fillna("").map(str.strip).set_axis(table.index + 1)
-    header = table.iloc[0].str.lower().tolist()
-    if any(header.count(column) != 1 for column in ("image", "x", "y")):
-        raise InputError(
-            f"the first line of {path} must name the columns image, x and y once each, separated "
-            f"by commas; it has {header}"
-        )
-    table = table[(table != "").any(axis=1)].iloc[1:].set_axis(header, axis=1)
-    if table.empty:
-        raise InputError(f"{path} has no fixations; add one line for each")
-    for column in ("x", "y"):
-        values = pd.to_numeric(table[column], errors="coerce").astype(float)
-        if not np.isfinite(values).all():
-            line = np.isfinite(values).idxmin()
-            raise InputError(
-                f"{path}, line {line}: {column} is {table[column][line]!r}; give pixels as a "
-                "number such as 243.6, or remove the line"
-            )
-        table[column] = values
-    images = folder / "images" if (folder / "images").is_dir() else folder
-    viewings = [Viewing(name, images / name, rows) for name, rows in table.groupby("image")]
-    for name, file, rows in viewings:
-        if not file.is_file():
-            raise InputError(
-                f"{path}, line {rows.index[0]}: there is no image {name!r} in {images}; give the "
-                "file's name with its extension"
-            )
-    return viewings
-
-
 def human_map(points: ArrayLike, shape: tuple[int, ...], sigma: float = SIGMA) -> Doubles:
     """Blur (n, 2) fixations, as x and y, and z-score the map. Those off the image are left out."""
     xy = _pairs(points)
-    xy = xy[_on_image(xy, shape)]
+    xy = xy[on_image(xy, shape[1::-1])]
     if not len(xy):
         raise InputError(
             f"no human fixation lies on the {shape[1]}×{shape[0]} image; give x and y in its pixels"
@@ -119,7 +56,7 @@ def gaze_score(
     """
     xy = _pairs(fixations)[:count]
     near = np.linalg.norm(xy[:, None] - xy, axis=-1) <= separation
-    counted = _on_image(xy, human.shape) & ~np.tril(near, -1).any(axis=1)
+    counted = on_image(xy, human.shape[1::-1]) & ~np.tril(near, -1).any(axis=1)
     x, y = np.floor(xy[counted] + 0.5).astype(int).T
     return float(human[y, x].sum() / count)
 
@@ -132,8 +69,11 @@ def score_folder(
     count: int = FIXATIONS,
     separation: float = SEPARATION,
     progress: bool = False,
+    **reading: Any,
 ) -> pd.DataFrame:
-    """Score a function from an image to its (x, y) fixations on every image of a gaze folder.
+    """Score a function from an image to its (x, y) fixations on every image of a gaze table.
+
+    `folder` and any further options are those of `read_gaze`.
 
     Returns
     -------
@@ -141,14 +81,15 @@ def score_folder(
     left out as `off_image`.
     """
     rows = []
-    for name, path, fixations in tqdm(read_gaze(folder), unit=" images", disable=not progress):
+    viewings = read_gaze(folder, **reading)
+    for name, path, fixations in tqdm(viewings, unit=" images", disable=not progress):
         image, points = load_image(path), fixations[["x", "y"]].to_numpy()
         try:
             human = human_map(points, image.shape, sigma)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         score = gaze_score(human, model(image), count, separation)
-        rows.append((name, score, len(points), np.sum(~_on_image(points, image.shape))))
+        rows.append((name, score, len(points), np.sum(~on_image(points, image.shape[1::-1]))))
     return pd.DataFrame(rows, columns=["image", "score", "human_fixations", "off_image"])
 
 
@@ -199,7 +140,3 @@ def _pairs(points: ArrayLike) -> Doubles:
     if xy.size and xy.shape[1:] != (2,):
         raise InputError(f"fixations must be (x, y) pairs, not an array of shape {xy.shape}")
     return xy.reshape(-1, 2)
-
-
-def _on_image(xy: Doubles, shape: tuple[int, ...]) -> Mask:
-    return np.asarray(((xy >= -0.5) & (xy < np.array(shape[1::-1]) - 0.5)).all(axis=1))

@@ -1,17 +1,66 @@
 """`neurosim gaze`."""
 
 import json
+import re
 import sys
-from argparse import ArgumentParser, Namespace
-from pathlib import Path
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from neurosim.cli import options as shared
 from neurosim.core.errors import InputError
 
+_PLACEMENT = ("units", "pixels_per_degree", "origin", "screen", "shown", "corner")
+
+
+def _pair(text: str) -> tuple[float, float]:
+    try:
+        first, second = map(float, re.split("[xX×,]", text))
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not two numbers, as in 1920x1080 or 0,40") from None
+    return first, second
+
+
+def _column(text: str) -> tuple[str, str]:
+    ours, _, theirs = map(str.strip, text.partition("="))
+    if not theirs:
+        raise ArgumentTypeError(f"{text!r} names no heading; write it as in image=picture")
+    return ours.lower(), theirs
+
+
+def _add_reading(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the table").add_argument
+    add(
+        "--column",
+        type=_column,
+        action="append",
+        default=[],
+        metavar="NAME=HEADING",
+        help="your heading for image, x, y, subject, trial, index or duration_ms; may be repeated",
+    )
+    add("--images", metavar="FOLDER", help="default: images/ beside the table, or its own folder")
+    add("--skip-missing", action="store_true", help="leave out stimuli that have no image file")
+    add("--units", help="of x and y: pixels (default), fractions, percent or degrees")
+    add("--pixels-per-degree", type=float, metavar="N", help="on the screen, for --units degrees")
+    add("--origin", help="top-left (default), bottom-left, centre-y-up or centre-y-down")
+    add("--screen", type=_pair, metavar="WxH", help="x and y are on a screen of this size")
+    add(
+        "--shown",
+        type=lambda text: text if text == "fit" else _pair(text),
+        metavar="WxH",
+        help="the picture's size on the screen, or `fit` (default: its own size)",
+    )
+    add("--corner", type=_pair, metavar="X,Y", help="its top left corner there (default: centred)")
+    add("--trust", action="store_true", help="accept coordinates that seem not to fit the images")
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", metavar="FOLDER", help="fixations.csv (image, x, y), with the images or images/")
+    add(
+        "folder",
+        metavar="TABLE",
+        help="a table (image, x, y), an EyeLink fixation report or a Tobii Pro Lab export, or the "
+        "folder that holds it",
+    )
+    _add_reading(parser)
     shared.add_rule(parser)
     shared.add_model(parser)
     add("--sigma", type=float, default=24, metavar="PX", help="blurs human fixations (default: 24)")
@@ -39,21 +88,29 @@ def execute(options: Namespace) -> None:
     model = shared.chosen_model(options)
     if options.out:
         check_output(options.out, options.force)
-        if same_file(options.out, Path(options.folder, "fixations.csv")):
-            raise InputError(f"{options.out} holds the human fixations; choose another name")
 
     from neurosim.analysis import gaze
+    from neurosim.analysis.gaze_data import find_table
     from neurosim.core.tables import write_csv
 
+    table = find_table(options.folder)
+    if options.out and same_file(options.out, table):
+        raise InputError(f"{options.out} holds the human fixations; choose another name")
+    placement = {name: getattr(options, name) for name in _PLACEMENT}
     count = model.fixations if "fixations" in model.model_fields_set else None
     scores = gaze.score_model(
-        options.folder,
+        table,
         model,
         options.seed,
         sigma=options.sigma,
         count=count or gaze.FIXATIONS,
         separation=options.separation,
         progress=sys.stderr.isatty(),
+        columns=dict(options.column),
+        images=options.images,
+        skip_missing=options.skip_missing,
+        trust=options.trust,
+        **{name: value for name, value in placement.items() if value is not None},
     )
     mean, low, high = gaze.mean_interval(scores.score)
     if options.out:

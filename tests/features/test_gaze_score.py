@@ -63,7 +63,8 @@ def test_files_as_people_save_them_give_the_same_score(tmp_path, text):
         (CLEAN + "\na.png,,3\n", "line 6: x"),
         (CLEAN + "a.png,3,5,3,5\n", "line 5"),
         (CLEAN + "b.png,3,3\n", "no image 'b.png'"),
-        ("image,x,y\na.png,900,900\n", "a.png: no human fixation"),
+        ("image,x,y\na.png,900,900\n", "1 of 1 fixations lie off the image"),
+        (CLEAN.replace("a.png,150,90", "A,1,5,2,5"), "line 3 has 5 cells"),
     ],
 )
 def test_faults_in_the_table_are_named(tmp_path, text, cause):
