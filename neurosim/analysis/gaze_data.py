@@ -63,9 +63,7 @@ def read_gaze(
     path = find_table(folder)
     beside = path.parent / "images" if (path.parent / "images").is_dir() else path.parent
     pictures = _Pictures(beside if images is None else located(images), path.parent)
-    fixations = read_fixations(
-        open_table(path, columns), columns, lambda cell: bool(pictures.named(cell))
-    )
+    fixations = read_fixations(open_table(path, columns), columns, pictures.named)
     files = pictures.files(fixations.rows.image, path, skip_missing)
     found = fixations.rows.image.isin(files)
     rows = fixations.rows[found].copy()

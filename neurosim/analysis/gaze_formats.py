@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,13 +102,13 @@ def format_of(table: UserTable) -> Format | None:
 
 
 def read_fixations(
-    table: UserTable, columns: Mapping[str, str], is_image: Callable[[str], bool]
+    table: UserTable, columns: Mapping[str, str], files: Callable[[str], list[Path]]
 ) -> Fixations:
-    """Read a table's fixations. `is_image` says whether a cell names an image that exists."""
+    """Read a table's fixations. `files` lists the image files that a cell may mean."""
     form = format_of(table) or PLAIN
     headings = _headings(table, form, columns)
     if "image" not in headings:
-        headings["image"] = _image_heading(table, is_image)
+        headings["image"] = _image_heading(table, files)
     others = {
         heading.lower(): heading
         for heading in table.headings
@@ -125,7 +126,11 @@ def read_fixations(
         _log.warning("neurosim: %d fixations have no position in the table and were left out", lost)
     rows = rows.dropna(subset=["x", "y"])
     if rows.empty:
-        raise InputError(f"{table.path} has no fixations on an image; add one line for each")
+        needed = [headings[name] for name in ("image", "x", "y", "movement") if name in headings]
+        raise InputError(
+            f"{table.path} has no fixations on an image; fill the columns {needed}, or name others "
+            "with --column"
+        )
     for name in [each for each in headings if each in ("index", "duration_ms", *LAYOUT)]:
         try:
             rows[name] = table.numbers(rows[name], MISSING)
@@ -173,26 +178,27 @@ def _headings(table: UserTable, form: Format, columns: Mapping[str, str]) -> dic
     if form is TOBII and "index" not in chosen:
         raise InputError(
             f"{table.path} has no 'Eye movement type index', by which a fixation's samples are "
-            "counted once; export that column too"
+            "counted once; export that column too, or name it with --column index=NAME"
         )
     return chosen
 
 
-def _image_heading(table: UserTable, is_image: Callable[[str], bool]) -> str:
+def _image_heading(table: UserTable, files: Callable[[str], list[Path]]) -> str:
     """Find the column that names the images, since each lab picks its own heading for it."""
     top = table.read({each: each for each in table.headings}, rows=2000)
     # Trial 1 does not mean the image 1.png.
     found = [
         heading
         for heading, cells in top.items()
-        if any(not cell.isdigit() and is_image(cell) for cell in cells.unique())
+        if any(not cell.isdigit() and files(cell) for cell in cells.unique())
     ]
     if not found:
         raise InputError(
             f"no column of {table.path} names an image in its folder; it has {_listed(table)}. "
             "Name the column with --column image=NAME, or the folder with --images"
         )
-    if any((top[each] != top[found[0]]).any() for each in found):
+    meant = top[found].map(cache(files))
+    if any(meant[each].tolist() != meant[found[0]].tolist() for each in found):
         raise InputError(
             f"the columns {found} of {table.path} all name images; choose with --column image=NAME"
         )

@@ -9,10 +9,10 @@ from neurosim.core.errors import InputError
 CLEAN = "image,x,y\na.png,30,20\na.png,150,90\na.png,-40,20\n"
 
 
-def score(folder, text):
+def score(folder, text, **options):
     Image.new("RGB", (200, 120)).save(folder / "a.png")
     (folder / "fixations.csv").write_bytes(text.encode())
-    return gaze.score_folder(folder, lambda image: [(30, 20), (150, 90)])
+    return gaze.score_folder(folder, lambda image: [(30, 20), (150, 90)], **options)
 
 
 def test_a_folder_is_scored_by_the_definition(tmp_path):
@@ -70,6 +70,11 @@ def test_files_as_people_save_them_give_the_same_score(tmp_path, text):
 def test_faults_in_the_table_are_named(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         score(tmp_path, text)
+
+
+def test_an_image_that_nobody_looked_at_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"a\.png: no human fixation"):
+        score(tmp_path, "image,x,y\na.png,900,900\n", trust=True)
 
 
 def test_greedy_fixations_are_in_image_pixels_and_apart():

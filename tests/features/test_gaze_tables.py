@@ -130,6 +130,7 @@ def test_each_format_gives_each_fixation_once(read, table, saved):
         ),
         tobii().rename(columns={"Presented Media name": "Presented Stimulus name"}),
         TRUE.assign(image=TRUE.image.str.upper().str[:-4]),
+        eyelink().assign(short_name=TRUE.image.str[:-4]),
         TRUE.assign(image="C:\\stimuli\\" + TRUE.image),
         TRUE.assign(duration_ms=TRUE.duration_ms / 1000).rename(
             columns={"duration_ms": "Duration"}
@@ -206,6 +207,7 @@ MANY = looks([*NAMES, "1.png", "2.png", "3.png"])
         (tobii(**SCREEN), "screen is 1280x720 and the picture is 480x320"),
         (TRUE.rename(columns={"x": "x [mm]"}), "unit as 'mm'"),
         (tobii().drop(columns="Eye movement type index"), "export that column"),
+        (eyelink().assign(picture_file=".", image="."), r"fill the columns \[.image"),
         (eyelink().assign(mask="1.png"), "--column image="),
         (eyelink().drop(columns="picture_file"), "no column .* names an image"),
         (TRUE.assign(image=["a/1.png", "b/1.png"] * 24), "no image 'a/1.png'"),
