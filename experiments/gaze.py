@@ -100,7 +100,7 @@ def main():
     )
     wide = wide.rename(columns={False: "alone", True: "with a centre prior"}).fillna("")
     text = (
-        "# Human gaze\n\nMean [gaze score](../../docs/features.md#the-gaze-score) over "
+        "# Human gaze\n\nMean [gaze score](../../docs/gaze.md) over "
         f"{len(viewings)} photographs, with 95% intervals. The readout is cross-validated in "
         f"{FOLDS} folds by image. The baselines take a map's maxima in turn, more than 60 px "
         f"apart, and their centre prior has σ = {BASELINE_CENTRE_SIGMA} of each side. The human "

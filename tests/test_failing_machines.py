@@ -17,7 +17,7 @@ from PIL import Image
 import neurosim
 from neurosim import SelectiveTuning, viewer
 from neurosim.cli import COMMANDS
-from neurosim.vision.surroundedness import barrier_distance
+from neurosim.recording.signal_log import runs_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and limits")
 IMAGE = np.random.default_rng(0).integers(0, 256, (24, 32), np.uint8)
@@ -43,13 +43,13 @@ def call(*command, largest_file=None, cwd=None, **environment):
 
 
 def test_an_interrupt_in_a_compiled_loop_stays_an_interrupt():
-    values = np.random.default_rng(0).random((1500, 1500), np.float32)
-    barrier_distance(values[:9])
+    units = np.arange(0, 20_000_000, 2)
+    runs_of(units[:9])
     usual = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):  # noqa: PT012
-            signal.setitimer(signal.ITIMER_REAL, 0.005)
-            barrier_distance(values)
+            signal.setitimer(signal.ITIMER_REAL, 0.002)
+            runs_of(units)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, usual)
