@@ -122,6 +122,7 @@ def test_the_leading_losers_follow_the_paths_that_they_take_among_all(tmp_path):
         neurosim.run(model, image, tmp_path / f"{record}.h5", record=record)
     with neurosim.open(tmp_path / "default.h5") as some, neurosim.open(tmp_path / "all.h5") as full:
         tables = some.table("competitions"), full.table("competitions")
+        assert tables[0].entrants.tolist() == tables[1].competitors.tolist()
         assert tables[0].competitors.sum() < tables[1].competitors.sum() / 3
         for number, row in tables[1].iterrows():
             few, every = some.competition(number), full.competition(number)

@@ -8,8 +8,7 @@ from skimage import data
 
 import neurosim
 from experiments.benchmarks.timing import Row, seconds
-from neurosim.engine.geometry import Windows
-from neurosim.models.selective_tuning.receptive_fields import slope
+from neurosim.engine.geometry import Windows, slope
 from neurosim.stimuli.images import as_image, resize
 
 SIZES, THICKNESS, FIXATIONS = (187, 80, 30), (5, 2, 2), 15

@@ -1,7 +1,8 @@
 """Where a ply's units look: in the image, and in the ply below."""
 
 from dataclasses import dataclass
-from math import ceil
+from functools import cache
+from math import ceil, radians, tan
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -67,3 +68,12 @@ class Windows(NamedTuple):
         ends = self.starts + self.size - 1
         centre = (below.centre[self.starts] + below.centre[ends]) / 2
         return Axis(below.first[self.starts], below.last[ends], centre)
+
+
+@cache
+def slope(orientation: float | None) -> tuple[bool, float]:
+    """Say whether an orientation is steep, and how far across it moves for each unit along."""
+    if orientation is None:
+        return False, 0.0
+    steep = 45 < orientation < 135
+    return steep, round(-tan(radians(90 - orientation if steep else orientation)), 12)

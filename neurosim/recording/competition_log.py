@@ -115,6 +115,9 @@ def _append_outcomes(store: Store, entries: list[_Entry]) -> None:
         "outcome": each_group([each.outcome for each in held]),
         "winners": winners,
         "competitors": sizes,
+        "entrants": np.concatenate(
+            [np.diff(each.bounds) if each.entrants is None else each.entrants for each in held]
+        ),
         "first_competitor": first,
         "first_winner": store.rows["competitions/winners"] + np.cumsum(winners) - winners,
     }

@@ -59,6 +59,7 @@ TABLES: Mapping[str, Columns] = {
         "outcome": "S16",
         "winners": "i8",
         "competitors": "i8",
+        "entrants": "i8",
         "first_competitor": "i8",
         "first_winner": "i8",
     },

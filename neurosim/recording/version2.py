@@ -1,4 +1,4 @@
-"""Recordings of format 2, in which every stimulus is stored whole."""
+"""Recordings of format 2, which store each stimulus whole and do not count all entrants."""
 
 import numpy as np
 
@@ -11,4 +11,6 @@ class Version2(Tables):
 
     def read(self, table: str, start: int = 0, stop: int | None = None) -> dict[str, Array]:
         columns = super().read(table, start, stop)
-        return columns | {"runs": np.zeros_like(columns["step"])} if table == "frames" else columns
+        if added := {"frames": "runs", "competitions/index": "entrants"}.get(table):
+            return columns | {added: np.zeros(len(next(iter(columns.values()))), np.int64)}
+        return columns

@@ -32,10 +32,13 @@ class Competition:
     signal, label, competitors, by_feature
         For observers: the ply that holds it; what it is for; a row for each competitor (feature, y
         and x of its first unit, length, thickness); and whether each group is one feature's.
+    entrants
+        How many each group stands for, if only its leading competitors are simulated.
     """
 
     signal = label = ""
     competitors: Ints | None = None
+    entrants: Ints | None = None
     by_feature = settled = stalled = False
     outcome: Outcome = "unfinished"
 

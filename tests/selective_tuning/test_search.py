@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from neurosim import SelectiveTuning
 from neurosim.engine.geometry import Windows
 from neurosim.models.selective_tuning import receptive_fields as rf
+from neurosim.models.selective_tuning.census import count_driven
 from neurosim.models.selective_tuning.search import search
 from tests.selective_tuning import oracles
 
@@ -129,3 +130,15 @@ def test_an_rfs_inputs_are_the_least_sheared_rectangle_round_its_windows(seed, a
         u for u in np.ndindex(below) if (low <= sheared(*u)).all() and (sheared(*u) <= high).all()
     }
     assert units_of(rf.areas(inputs, lower, below)) == [hull]
+
+
+@given(seeds, angles, st.booleans(), st.integers(1, 3))
+def test_the_census_counts_every_driven_rf(seed, angle, shared, least):
+    rng = np.random.default_rng(seed)
+    layer = (rng.random((2, *rng.integers(6, 14, 2))) < 0.1).astype(np.float32)
+    family = rf.family(SelectiveTuning(), [angle, None], layer.shape[1:], least)
+    areas = rf.Boxes(np.arange(2), np.arange(3), np.array([[0, 5, 0, 6], [1, 6, 2, 6]]))
+    for within in (areas, rf.whole(layer.shape[1:])):
+        every = search(layer, family, within, shared, 0, None).rfs[:, rf.FEATURE]
+        expected = np.bincount(every, minlength=2)
+        assert count_driven(layer, family, within, shared).tolist() == expected.tolist()

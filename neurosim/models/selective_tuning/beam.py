@@ -109,7 +109,7 @@ class Beam:
         return ply.disturbed_at == now and not self.entry.holds_leader(self._layer, rfs)
 
     def _compete(self, label: str, competitors: Competitors, beam: Units) -> Selecting:
-        rfs, saliency, bounds = competitors
+        rfs, saliency, bounds, entrants = competitors
         if not saliency.size:
             raise Broken("empty")
         model, network, layer, entry = self._model, self._network, self._layer, self.entry
@@ -117,6 +117,7 @@ class Beam:
         competition = self._rule.competition(saliency, bounds, model.wta_noise, network.rng)
         competition.signal, competition.label = ply.name, label
         competition.competitors, competition.by_feature = rfs, label == "within"
+        competition.entrants = entrants
 
         def drive() -> Doubles | None:
             if self._watch and self._overtaken(rfs):

@@ -5,6 +5,7 @@ import numpy as np
 from neurosim.core.arrays import Doubles, Ints
 from neurosim.core.errors import InputError
 from neurosim.models.selective_tuning import receptive_fields as rf
+from neurosim.models.selective_tuning.census import count_driven
 from neurosim.models.selective_tuning.gates import Field
 from neurosim.models.selective_tuning.memory import Memory
 from neurosim.models.selective_tuning.parameters import TuningParameters
@@ -58,6 +59,9 @@ class Entry:
             found = search(drive, self._used[layer], areas, shared, *pruning, memory)
             if found.saliency.size:
                 break
+        if (self._losers or 0) > 1:  # Someone is watching the losers.
+            counts = count_driven(drive, self._used[layer], areas, shared)
+            return found._replace(entrants=counts[found.rfs[found.bounds[:-1], rf.FEATURE]])
         return found.only(found.saliency >= self._floor) if self._floor else found
 
     def across(self, layer: int, rfs: Ints, saliency: Doubles) -> Competitors:
@@ -67,7 +71,8 @@ class Entry:
         if self._losers and self._pyramids.priors.size > 1 and weighted.size > _FEW:
             least = least_kept(weighted, self._band, self._losers)
         keep = (weighted >= least if least else weighted).nonzero()[0]
-        return Competitors(rfs.take(keep, axis=0), weighted[keep], np.array([0, keep.size]))
+        bounds, entrants = np.array([0, keep.size]), np.array([np.count_nonzero(weighted)])
+        return Competitors(rfs.take(keep, axis=0), weighted[keep], bounds, entrants)
 
     def drive(self, layer: int, rfs: Ints, weighted: bool) -> Doubles:
         """Give what competitors score now."""

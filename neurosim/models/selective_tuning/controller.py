@@ -5,6 +5,7 @@ from math import hypot
 from neurosim.core.arrays import Floats, Mask
 from neurosim.engine import Ply
 from neurosim.engine.clock import Process
+from neurosim.engine.geometry import slope
 from neurosim.models.attention import Attention, Setup
 from neurosim.models.fixations import TuningFixation
 from neurosim.models.selective_tuning import receptive_fields as rf
@@ -84,9 +85,9 @@ class Controller(Attention):
         feature, _, _, length, thickness = winners.rfs[strongest].tolist()
         ((y, x),) = rf.centres(winners.rfs[[strongest]], self._beam.entry.family(0)).tolist()
         channel = self._pyramids.channels[feature]
-        steep, slope = rf.slope(channel.strip_angle)
+        steep, slant = slope(channel.strip_angle)
         tall, wide = (self.image_shape[i] / self.layers[0].shape[i + 1] for i in (0, 1))
-        stride = hypot(tall, slope * wide) if steep else hypot(wide, slope * tall)
+        stride = hypot(tall, slant * wide) if steep else hypot(wide, slant * tall)
         return TuningFixation(
             x=(x + 0.5) * wide - 0.5,
             y=(y + 0.5) * tall - 0.5,

@@ -6,8 +6,7 @@ At each place along, it covers `thickness` units *across*, shifted by the pyrami
 """
 
 from collections.abc import Sequence
-from functools import cache
-from math import radians, sqrt, tan
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ import numpy as np
 from neurosim.core.arrays import Doubles, Floats, Ints, Mask
 from neurosim.core.jit import kernel
 from neurosim.engine.arithmetic import Shape
-from neurosim.engine.geometry import Windows
+from neurosim.engine.geometry import Windows, slope
 from neurosim.models.selective_tuning.parameters import TuningParameters
 
 FEATURE, Y, X, LENGTH, THICKNESS = range(5)
@@ -66,15 +65,6 @@ def teh_factor(length: Doubles, shape: tuple[int, int], b: float) -> Doubles:
 def culhane_factor(area: Doubles, a: float, b: float) -> Doubles:
     """The factor of Tsotsos et al. and Culhane (§3.2.2)."""
     return np.asarray((a + 1) / (a + b ** -np.sqrt(area)))
-
-
-@cache
-def slope(orientation: float | None) -> tuple[bool, float]:
-    """Say whether an orientation is steep, and how far across it moves for each unit along."""
-    if orientation is None:
-        return False, 0.0
-    steep = 45 < orientation < 135
-    return steep, round(-tan(radians(90 - orientation if steep else orientation)), 12)
 
 
 def family(

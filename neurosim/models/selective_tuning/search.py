@@ -19,11 +19,15 @@ _LEAST = 1e-300  # Stands for "above 0" where a cut includes its own value.
 
 
 class Competitors(NamedTuple):
-    """RFs and their saliencies. `bounds` divides them into a group for each pyramid with any."""
+    """RFs and their saliencies. `bounds` divides them into a group for each pyramid with any.
+
+    Where only the leading ones are given, `entrants` may say how many there are in each group.
+    """
 
     rfs: Ints
     saliency: Doubles
     bounds: Ints
+    entrants: Ints | None = None
 
     def only(self, keep: Mask) -> "Competitors":
         """Leave some out."""
