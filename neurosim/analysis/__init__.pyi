@@ -1,10 +1,10 @@
 from . import gaze as gaze
 from .comparison import Comparison as Comparison
+from .comparison import Divergence as Divergence
+from .comparison import Selection as Selection
 from .comparison import compare as compare
 from .comparison_files import compare_files as compare_files
-from .divergence import Divergence as Divergence
-from .selections import Selection as Selection
-from .selections import selections as selections
+from .following import selections as selections
 from .sweeping import Sweep as Sweep
 from .sweeping import SweepResult as SweepResult
 from .sweeping import sweep as sweep

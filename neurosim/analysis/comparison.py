@@ -12,17 +12,20 @@ from statistics import fmean
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from neurosim.analysis.divergence import Divergence, Pair, first_divergence
-from neurosim.analysis.selections import ClampedRun, Follower, Selection, selections
+from neurosim.analysis.following import ClampedRun, Follower, selections
 from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike
+from neurosim.models.divergence import Divergence as Divergence
+from neurosim.models.divergence import first_divergence
 from neurosim.models.model import Model
+from neurosim.models.selection import Selection as Selection
 from neurosim.simulation import Run, Simulation, run
 from neurosim.stimuli.frames import Frames, Stimulus, as_stimulus
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Pair = tuple[Selection | None, Selection | None]  # The first rule's, then the second's.
 RULES = ("decay", "direct-max")
 _OWN = ("x", "y", "area", "winners", "winners_per_competition", "steps_to_settle", "steps")
 
@@ -143,9 +146,7 @@ def compare(
         run(each, image, seed=seed)
         seconds[rule] = perf_counter() - start
     stops = {rule: each.stop_reason for rule, each in runs.items()}
-    return Comparison(
-        runs, chosen, seconds, same_state, first_divergence(chosen, same_state, stops)
-    )
+    return Comparison(runs, chosen, seconds, same_state, first_divergence(chosen, stops))
 
 
 def rivals(model: Model, rules: Sequence[object]) -> dict[str, Model]:

@@ -252,6 +252,10 @@ class Recording:
         """Give the values of `competition` as a plain array, which is quicker."""
         return self._ranked(self._competition(number))[0]
 
+    def competitors(self, number: int) -> dict[str, Array]:
+        """Give the labels of `competition` as plain arrays."""
+        return self._ranked(self._competition(number))[1]
+
     def _ranked(self, row: dict[str, Any]) -> tuple[Doubles, dict[str, Array]]:
         first = row["first_competitor"]
         members = self._tables.read("competitions/competitors", first, first + row["competitors"])

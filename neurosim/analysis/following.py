@@ -1,85 +1,20 @@
 """Following a simulation from one selection to the next."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.core.arrays import Floats, Ints, Mask
+from neurosim.core.arrays import Doubles, Floats, Ints
 from neurosim.engine import Axis, Observer
 from neurosim.engine.arithmetic import FREE
 from neurosim.engine.sheet import Cause
 from neurosim.models.fixations import Fixation
 from neurosim.models.model import Model
 from neurosim.models.parameters import MAX_RUN_STEPS
+from neurosim.models.selection import Outcome, Selection, nearest
 from neurosim.simulation import Simulation
 from neurosim.wta import Competition
-
-
-class Outcome(NamedTuple):
-    """How one competition went.
-
-    Attributes
-    ----------
-    signal, pyramid
-        Where it was held. `pyramid` is None if it was not within one of several.
-    best, margin
-        The strongest drive, and its lead over the second as a fraction of it.
-    """
-
-    signal: str
-    pyramid: int | None
-    best: float
-    margin: float
-    winners: int
-    steps: int
-
-
-@dataclass(frozen=True)
-class Selection:
-    """One choice of what to attend to.
-
-    Attributes
-    ----------
-    fixation
-        The fixation that it led to; the first, if a region was read at two scales.
-    competitions
-        Those that made the choice, in order.
-    pyramid
-        The strongest winner's.
-    passed, focus, shape
-        The pass zone's places and the fixation's, as flat indices into a map of that shape.
-    """
-
-    fixation: Fixation
-    competitions: list[Outcome]
-    pyramid: int
-    passed: Ints
-    focus: int
-    shape: tuple[int, int]
-
-    @property
-    def zone(self) -> Mask:
-        """The places that were attended, such as the bottom layer's pass zone, as (y, x)."""
-        mask = np.zeros(self.shape, bool)
-        mask.flat[self.passed] = True
-        return mask
-
-    def holds(self, other: "Selection") -> bool:
-        """Say whether another selection's fixation is this one's, or lies in this pass zone."""
-        return other.focus == self.focus or other.focus in self.passed
-
-    def agrees(self, other: "Selection") -> bool:
-        """Say whether each selection's fixation lies in the other's pass zone."""
-        return self.holds(other) and other.holds(self)
-
-    def overlap(self, other: "Selection") -> float:
-        """Give the area in both pass zones as a share of the area in either."""
-        both = np.intersect1d(self.passed, other.passed, assume_unique=True).size
-        either = self.passed.size + other.passed.size - both
-        return both / either if either else 1.0
 
 
 class Follower(Observer):
@@ -109,7 +44,7 @@ class Follower(Observer):
                 if plies[name].changed_at > self.began and not plies[name].fading:
                     self._working.add(name)
                     del self.state[name]
-        self._last = competition
+        self._last, self._first_drive = competition, competition.drive
 
     def event(self, kind: str, detail: str) -> None:
         if kind == "restart":
@@ -122,11 +57,10 @@ class Follower(Observer):
         ply = self.simulation.network.plies.get(competition.signal)
         apart = competition.by_feature and ply is not None and ply.shape[0] > 1
         for group, (start, stop) in enumerate(pairwise(competition.bounds.tolist())):
-            second, best = np.sort(np.append(0, competition.drive[start:stop]))[-2:].tolist()
             pyramid = int(rfs[start, 0]) if apart and rfs is not None else None
             counts = int(competition.won[start:stop].sum()), int(competition.steps[group])
-            margin = 1 - second / best if best else 0.0
-            self._outcomes.append(Outcome(competition.signal, pyramid, best, margin, *counts))
+            drive = self._first_drive[start:stop]
+            self._outcomes.append(Outcome.of(competition.signal, pyramid, drive, *counts))
 
     def __iter__(self) -> Iterator[Selection]:
         while not self.simulation.finished:
@@ -154,7 +88,7 @@ class Follower(Observer):
             ply.name: ply.ungated.copy() for ply in plies if ply.name not in self._working
         }
 
-    def _where(self, fixation: Fixation) -> tuple[int, Ints, int, tuple[int, int]]:
+    def _where(self, fixation: Fixation) -> tuple[int, Ints, Doubles, Doubles]:
         attention, last, pyramid = self.simulation.attention, self._last, 0
         attended = attention.attended()
         if last is not None and last.competitors is not None:
@@ -165,10 +99,9 @@ class Follower(Observer):
                 attended[1][won[:, 1], won[:, 2]] = True
         pixels = (Axis.over(size, size) for size in attention.image_shape)
         rows, columns = (attended[0].y, attended[0].x) if attended else pixels
-        y, x = np.abs(rows.centre - fixation.y), np.abs(columns.centre - fixation.x)
-        focus = int(y.argmin() * x.size + x.argmin())
-        passed = np.flatnonzero(attended[1]) if attended else np.array([focus])
-        return pyramid, passed, focus, (y.size, x.size)
+        y, x = rows.centre, columns.centre
+        passed = np.flatnonzero(attended[1]) if attended else np.array([nearest(fixation, y, x)])
+        return pyramid, passed, y, x
 
 
 def selections(simulation: Simulation) -> Iterator[Selection]:

@@ -1,13 +1,13 @@
 """Where two scanpaths first part, and which competition is to blame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from math import isclose
 from typing import Literal
 
-from neurosim.analysis.selections import Outcome, Selection
-from neurosim.models.attention import NOT_CONVERGED, STEP_LIMIT
+from neurosim.models.attention import FIXATION_LIMIT, NOT_CONVERGED, NOTHING_LEFT, STEP_LIMIT
+from neurosim.models.selection import Outcome, Selection
 
 Cause = Literal[
     "not converged",
@@ -16,23 +16,34 @@ Cause = Literal[
     "different choice",
     "different inhibition",
     "timing",
+    "fixation limit",
+    "cut short",
+    "intervention",
+    "different input",
 ]
-Pair = tuple[Selection | None, Selection | None]  # The first rule's, then the second's.
 
 _STORIES: dict[Cause, str] = {
     "not converged": "a competition under {} did not converge within max_wta_steps",
     "step limit": "the run of {} had used up its steps",
-    "already attended": "{} had already attended to the other rule's choice",
-    "different choice": "the rules choose differently even from the same state",
-    "different inhibition": "the rules had inhibited different areas",
-    "timing": "the rules had taken different numbers of steps, and so met different states",
+    "already attended": "{} had already attended to the other's choice",
+    "different choice": "they began with the same leaders, and chose differently",
+    "different inhibition": "they had inhibited different areas",
+    "timing": "they had taken different numbers of steps, and so met different states",
+    "fixation limit": "the run of {} had made all the fixations that it was allowed",
+    "cut short": "the run of {} was cut short",
+    "intervention": "a script had intervened in one run and not alike in the other",
+    "different input": "their pictures, parameters or seeds gave the competitions different input",
 }
-_STOPS: dict[str | None, Cause] = {NOT_CONVERGED: "not converged", STEP_LIMIT: "step limit"}
+_STOPS: dict[str, Cause] = {
+    NOT_CONVERGED: "not converged",
+    STEP_LIMIT: "step limit",
+    FIXATION_LIMIT: "fixation limit",
+}
 
 
 @dataclass(frozen=True)
 class Divergence:
-    """The first selection at which the free-running rules disagree.
+    """The first selection at which two runs disagree.
 
     Attributes
     ----------
@@ -66,18 +77,20 @@ class Divergence:
 
 
 def first_divergence(
-    free: Mapping[str, Sequence[Selection]],
-    same_state: Sequence[Pair],
-    stop_reasons: Mapping[str, str],
+    free: Mapping[str, Iterable[Selection]], stop_reasons: Mapping[str, str]
 ) -> Divergence | None:
-    """Find the first disagreement of two rules' free runs, and trace it to a competition."""
-    pairs = list(zip_longest(*free.values()))
-    at = next((index for index, (a, b) in enumerate(pairs) if not (a and b and a.agrees(b))), None)
-    if at is None:
+    """Find the first disagreement of two runs, by their names, and trace it to a competition."""
+    pairs = []
+    for one, other in zip_longest(*free.values()):
+        pairs.append((one, other))
+        if not (one and other and one.agrees(other)):
+            break
+    else:
         return None
-    for rule, reason in stop_reasons.items():
-        if at == len(free[rule]) and reason in _STOPS:
-            return Divergence(at, _STOPS[reason], rule)
+    at = len(pairs) - 1
+    for rule, last in zip(free, pairs[at], strict=True):
+        if last is None and stop_reasons[rule] != NOTHING_LEFT:
+            return Divergence(at, _STOPS.get(stop_reasons[rule], "cut short"), rule)
     rules = list(free)
 
     def blame(cause: Cause, side: int, origin: int, outcomes: Sequence[Outcome]) -> Divergence:
@@ -86,9 +99,9 @@ def first_divergence(
         last = outcomes[-1]
         return Divergence(at, cause, rules[side], origin, last.signal, last.winners, last.margin)
 
-    # Zones that differ only when running freely are the work of timing, not of a competition.
+    # Zones that differ because their input did are the work of timing, not of a competition.
     differing = (i for i, (a, b) in enumerate(pairs[:at]) if a.overlap(b) < 1)
-    first = next((index for index in differing if not _alike(*same_state[index])), at)
+    first = next((index for index in differing if _began_alike(*pairs[index])), at)
     for side in (0, 1):
         choice = pairs[at][1 - side]
         for index in reversed(range(first, at if choice else 0)):
@@ -96,8 +109,7 @@ def first_divergence(
             if own.holds(choice) and not other.holds(choice):
                 origin = index if _extra_winners(own) else first
                 return blame("already attended", side, origin, _telling(pairs[origin][side]))
-    one, other = same_state[at] if at < len(same_state) else (None, None)
-    if one and other and not one.agrees(other):
+    if one and other and _began_alike(one, other):
         side = _wider(one, other)
         return blame("different choice", side, at, _fork(*((other, one) if side else (one, other))))
     if first < at:
@@ -106,8 +118,14 @@ def first_divergence(
     return Divergence(at, "timing")
 
 
-def _alike(one: Selection | None, other: Selection | None) -> bool:
-    return bool(one and other and one.overlap(other) == 1)
+def _began_alike(one: Selection, other: Selection) -> bool:
+    """Say whether, in the pyramid that won on either side, both began with the same leader."""
+
+    def leader(side: Selection, pyramid: int) -> float:
+        own = (each.best for each in side.competitions if each.pyramid in (pyramid, None))
+        return next(own, 0.0)
+
+    return all(isclose(leader(one, p), leader(other, p)) for p in (one.pyramid, other.pyramid))
 
 
 def _extra_winners(selection: Selection) -> list[Outcome]:
