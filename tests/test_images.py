@@ -11,6 +11,7 @@ from neurosim import InputError, SelectiveTuning, SingularPlural
 from neurosim.stimuli.images import as_image, luminance
 from neurosim.stimuli.polygons import Polygon, draw
 from neurosim.stimuli.scenes import random_scene
+from tests.picture_files import encoded
 
 SCENE = np.uint8(np.rint(255 * draw([Polygon(50, 55, 60, 4), Polygon(145, 90, 42, 6)], (150, 200))))
 GREY = Image.fromarray(SCENE)
@@ -122,10 +123,16 @@ def test_the_public_format_suites_agree_with_opencv(shared):
         # OpenCV reads this file as grey; the suite has the same picture with another header.
         levels = cv2.imread(str(path).replace("pal8os2", "pal8"), flags)
         expected = np.atleast_3d(levels / np.iinfo(levels.dtype).max)
+        with Image.open(path) as file:
+            linear = file.info.get("gamma") == 1
+        if linear:
+            expected[..., :3] = encoded(expected[..., :3])
         if expected.shape[2] == 4:
             expected = (expected[..., :3] - 1) * expected[..., 3:] + 1
         # The libraries round differently when they widen 5 bits, and when they convert CMYK.
         tolerance = 0.03 if "rgb16" in path.name or "cmyk" in path.name else 1e-6
+        if linear:
+            tolerance = 0.51 / np.iinfo(levels.dtype).max + 1e-4
         error = np.atleast_3d(neurosim.load_image(path)) - expected[..., ::-1]
         assert np.abs(error).max() <= tolerance, path.name
         assert neurosim.run(SelectiveTuning(fixations=2), path).complete

@@ -3,17 +3,18 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from PIL import Image, ImageFile, ImageSequence
 
 from neurosim.core.arrays import Array
 from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike, located
-from neurosim.stimuli.images import ImageLike, as_pixels, from_pillow, images_in, opened
+from neurosim.stimuli.formats import opened
+from neurosim.stimuli.images import ImageLike, as_pixels, images_in
+from neurosim.stimuli.timeline import Timeline
 
 FRAME_STEPS = 50
 
@@ -25,11 +26,11 @@ class Frames:
     ----------
     source
         An array whose first axis is time, a list of images, a folder of them (in order of name,
-        with 2 before 10), or an animated GIF, PNG or WebP or a multi-page TIFF.
+        with 2 before 10), a video, an animated GIF, PNG or WebP, or a multi-page TIFF.
     onsets
         The step at which each frame appears. The first is 0.
     frame_steps
-        Or the steps that every frame lasts. With neither, an animation keeps its own timing,
+        Or the steps that every frame lasts. With neither, a film keeps its own timing,
         through the model's `ms_per_step`, and any other frame lasts 50 steps.
 
     Examples
@@ -49,6 +50,7 @@ class Frames:
         self._milliseconds: list[float] = []
         if isinstance(source, list | tuple | np.ndarray):
             self._images = [_kept(frame) for frame in source]
+            _check_sizes(self._images)
         elif not isinstance(source, str | os.PathLike):
             self._images = source  # it makes or reads each frame when asked
         elif located(source).is_dir():
@@ -56,7 +58,7 @@ class Frames:
         else:
             self._file = located(source)
             with opened(source) as file:
-                self._milliseconds = [_duration(page) for page in ImageSequence.Iterator(file)]
+                self._milliseconds = file.milliseconds()
         if len(self) == 0:
             raise InputError("a sequence needs at least one frame")
         if onsets is not None and frame_steps is not None:
@@ -75,29 +77,34 @@ class Frames:
             yield from (np.array(as_pixels(image)) for image in self._images)
             return
         with opened(self._file) as file:
-            yield from map(from_pillow, ImageSequence.Iterator(file))
+            yield from file
 
     def shown(self, ms_per_step: float) -> Iterator[Array]:
         """Give the picture that appears at each onset of `schedule`."""
+        if self._keeps_time():
+            return Timeline(self._milliseconds, ms_per_step).shown(iter(self))
         return iter(self)
 
     def schedule(self, ms_per_step: float) -> list[int]:
-        """Give each frame's onset, and then the step at which the last one's time is up."""
+        """Give each picture's onset, and then the step at which the last one's time is up.
+
+        Frames that are shorter than a step share a picture, which is their mean.
+        """
         if self._onsets is not None:
             return [*map(int, self._onsets), int(self._onsets[-1]) + FRAME_STEPS]
-        if self._frame_steps is None and any(self._milliseconds):
-            # Browsers show a frame that states no time for a tenth of a second.
-            times = accumulate((ms or 100 for ms in self._milliseconds), initial=0.0)
-            steps = (round(time / ms_per_step) for time in times)
-            return list(accumulate(steps, lambda before, step: max(step, before + 1)))
+        if self._keeps_time():
+            return Timeline(self._milliseconds, ms_per_step).schedule
         return [index * (self._frame_steps or FRAME_STEPS) for index in range(len(self) + 1)]
+
+    def _keeps_time(self) -> bool:
+        return self._onsets is None and self._frame_steps is None and any(self._milliseconds)
 
 
 Stimulus: TypeAlias = ImageLike | Frames
 
 
 def as_stimulus(stimulus: Stimulus) -> Array | Frames:
-    """Read a still image, or recognise a sequence: a folder, an animation or a 4-D array."""
+    """Read a still image, or recognise a sequence: a folder, a film or a 4-D array."""
     if isinstance(stimulus, Frames):
         return stimulus
     if isinstance(stimulus, np.ndarray) and stimulus.ndim == 4:
@@ -106,8 +113,8 @@ def as_stimulus(stimulus: Stimulus) -> Array | Frames:
         return as_pixels(stimulus)
     if not located(stimulus).is_dir():
         with opened(stimulus) as file:
-            if not _moves(file):
-                return from_pillow(file)
+            if not file.moves:
+                return next(iter(file))
     return Frames(stimulus)
 
 
@@ -120,32 +127,13 @@ def _kept(frame: ImageLike) -> ImageLike:
     return np.array(as_pixels(frame))
 
 
-def _moves(file: ImageFile.ImageFile) -> bool:
-    # Cameras put previews and depth maps in a JPEG's further frames, and thumbnails in a TIFF's.
-    if file.format == "GIF" and file.fp and not _ends_properly(file.fp):
-        raise EOFError("it is truncated")  # Pillow would give the frames so far as all there are.
-    if file.format == "MPO" or not getattr(file, "is_animated", False):
-        return False
-    size = file.size
-    file.seek(1)
-    same = file.size == size
-    file.seek(0)
-    return same
-
-
-def _ends_properly(stream: IO[bytes]) -> bool:
-    """Say whether a GIF has its closing mark, allowing for padding after it."""
-    place, size = stream.tell(), stream.seek(0, os.SEEK_END)
-    stream.seek(max(0, size - 1024))
-    tail = stream.read()
-    stream.seek(place)
-    return tail.rstrip(b"\0\r\n ").endswith(b"\0;")
-
-
-def _duration(page: Image.Image) -> float:
-    if page.format == "WEBP":
-        page.load()  # Its timing is only known once it is decoded.
-    return float(page.info.get("duration", 0))
+def _check_sizes(frames: Sequence[ImageLike]) -> None:
+    sizes = [frame.shape[:2] for frame in frames if isinstance(frame, np.ndarray)]
+    if other := next((size for size in sizes if size != sizes[0]), None):
+        raise InputError(
+            f"the frames differ in size, with (height, width) {sizes[0]} and {other}; "
+            "make them the same"
+        )
 
 
 def _frames_in(folder: Path) -> list[Path]:

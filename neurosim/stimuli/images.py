@@ -1,35 +1,28 @@
 """Images from files and arrays, as float32 of shape (y, x) or (y, x, 3)."""
 
 import os
-import struct
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import Image
 
 from neurosim.core.arrays import Array, Floats
 from neurosim.core.errors import InputError
-from neurosim.core.files import PathLike, located, replacing
-from neurosim.stimuli.deep_colour import deep_pixels
+from neurosim.core.files import PathLike, replacing
+from neurosim.stimuli.formats import PILLOW_FORMATS, current_frame, opened
+from neurosim.stimuli.pixels import check_size as check_size
+from neurosim.stimuli.pixels import full_scale
 
 ImageLike: TypeAlias = ArrayLike | PathLike | Image.Image
 
-MAX_PIXELS = 80_000_000
-# Naming the formats keeps out those that Pillow hands to another program, such as PostScript.
-FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "TIFF", "WEBP")
-_SIGNED = 2
-# What Pillow's decoders raise on a damaged file.
-_UNREADABLE = OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, struct.error
+FORMATS = (*PILLOW_FORMATS, "TIFF")
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 
 
 def load_image(path: PathLike) -> Floats:
-    """Read an image file, upright, with transparency over white.
+    """Read an image file or a film's first frame: upright, in sRGB, with transparency over white.
 
     Returns
     -------
@@ -39,61 +32,14 @@ def load_image(path: PathLike) -> Floats:
     return as_image(path)
 
 
-@contextmanager
-def opened(path: PathLike) -> Iterator[ImageFile.ImageFile]:
-    """Open an image file, turning any failure to decode it into an error that names it."""
-    try:
-        with warnings.catch_warnings():
-            # MAX_PIXELS is checked before decoding, and is below the size that Pillow warns of.
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            # Given a name, Pillow maps the file, and garbles a TIFF that is stored on its side.
-            with located(path).open("rb") as stream, Image.open(stream, formats=FORMATS) as file:
-                yield file
-    except UnidentifiedImageError:
-        raise InputError(
-            f"{path} is not an image that can be read; save it as PNG, JPEG, BMP, PGM/PPM, GIF, "
-            "TIFF or WebP"
-        ) from None
-    except Image.DecompressionBombError:
-        raise InputError(f"{path} has more than {MAX_PIXELS:,} pixels; shrink it") from None
-    except _UNREADABLE as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read the image {path}: {cause}") from None
-
-
-def from_pillow(image: Image.Image) -> Array:
-    """Give the current frame of a Pillow image, upright, as an array that `as_image` takes."""
-    check_size(image.height, image.width)
-    if (deep := deep_pixels(image)) is not None:
-        return deep
-    tags = image.getexif()
-    bits = int(np.max(tags.get(ExifTags.Base.BitsPerSample, 16)))
-    bits -= tags.get(ExifTags.Base.SampleFormat) == _SIGNED
-    key = image.info.get("transparency")
-    if tags.get(ExifTags.Base.Orientation, 1) != 1:
-        image = ImageOps.exif_transpose(image)
-    if image.mode == "F":
-        return np.array(image)
-    if image.mode.startswith("I"):
-        # Pillow's own conversions clip deep images to 8 bits.
-        levels = np.asarray(image)
-        values = np.divide(levels, 2**bits - 1, dtype=np.float32)
-        if key is not None:
-            values[levels == key] = 1
-        return np.asarray(values)
-    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-    mode += "A" if image.has_transparency_data else ""
-    return np.asarray(image if image.mode == mode else image.convert(mode))
-
-
 def as_pixels(image: ImageLike) -> Array:
     """Accept a path, a Pillow image or an array, as (y, x, 1 to 4 channels) of its own type."""
     if isinstance(image, str | os.PathLike):
         with opened(image) as file:
-            image = from_pillow(file)
+            image = next(iter(file))
     if np.ma.is_masked(image):
         raise InputError("a masked image cannot be shown; fill it, as with image.filled(0.5)")
-    array = from_pillow(image) if isinstance(image, Image.Image) else np.asarray(image)
+    array = current_frame(image) if isinstance(image, Image.Image) else np.asarray(image)
     if array.dtype.kind not in "buif":
         raise InputError(f"an image must hold real numbers, not {array.dtype}")
     if array.ndim not in (2, 3) or array.shape[2:] > (4,) or array.size == 0:
@@ -111,7 +57,7 @@ def as_image(image: ImageLike, shape: tuple[int, int] | None = None) -> Floats:
     Unsigned integers are scaled by their bit depth. Other numbers are taken as they are.
     """
     array = as_pixels(image)
-    peak = np.iinfo(array.dtype).max if array.dtype.kind == "u" else 1
+    peak = full_scale(array)
     with np.errstate(over="ignore", invalid="ignore"):
         if array.shape[2] in (2, 4):
             alpha = np.divide(array[..., -1:], peak, dtype=np.float32)
@@ -154,12 +100,6 @@ def save_image(image: Floats, path: PathLike, force: bool = False) -> None:
         raise InputError(f"cannot write an image as {path}; end the name in .png")
     with replacing(path, force) as draft:
         Image.fromarray(np.rint(255 * image.clip(0, 1)).astype(np.uint8)).save(draft)
-
-
-def check_size(height: int, width: int) -> None:
-    """Refuse an image that is too large."""
-    if height * width > MAX_PIXELS:
-        raise InputError(f"{width}×{height} is more than {MAX_PIXELS:,} pixels; shrink the image")
 
 
 def luminance(image: Floats) -> Floats:
