@@ -201,6 +201,12 @@ def test_stacks_play_with_their_own_timing(options, metadata, schedule, write):
     assert Frames(path).schedule(10) == list(schedule)
 
 
+def test_one_header_may_give_only_a_count(write):
+    path = write(FILM, imagej=True, truncate=True, metadata={"axes": "TYX"})
+    retag(path, ImageDescription="ImageJ=1.30\nimages=4\n")
+    assert_array_equal(list(Frames(path)), FILM)
+
+
 RAMP = np.arange(256, dtype=np.uint8)
 MAGENTA, GREEN = np.uint8([[1], [0], [1]]) * RAMP, np.uint8([[0], [1], [0]]) * RAMP
 
@@ -236,6 +242,8 @@ def test_other_axes_never_play_as_time(dialect, axes, message, write):
 def test_what_is_no_picture_is_named(write, path):
     with pytest.raises(InputError, match="5 channels"):
         load_image(write(BYTES, planarconfig="contig"))
+    with pytest.raises(InputError, match="5 channels"):
+        load_image(write(BYTES, metadata={"axes": "YXC"}))
     with pytest.raises(InputError, match="real numbers"):
         load_image(write(np.complex64(FILM[0])))
     with pytest.raises(InputError, match="CFA"):

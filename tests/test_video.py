@@ -1,5 +1,6 @@
 """Videos play as in a player, with their own timing."""
 
+import io
 import json
 import struct
 import sys
@@ -116,6 +117,26 @@ def test_the_display_matrix_turns_the_picture(matrix, turn, tmp_path):
 def test_pixels_are_made_square(tmp_path):
     loaded = load_image(write(tmp_path / "v.mp4", FILM[:2], sample_aspect_ratio=Fraction(2)))
     assert np.abs(loaded - FILM[0].repeat(2, axis=1) / 255).mean() < 0.01
+
+
+def test_a_change_of_size_is_scaled_to_the_first(tmp_path):
+    with av.open(str(tmp_path / "v.mkv"), "w") as file:
+        track = file.add_stream("mjpeg", rate=25)
+        track.codec_context.width, track.codec_context.height = 64, 48
+        track.codec_context.pix_fmt = "yuvj420p"
+        for index, picture in enumerate([FILM[0], FILM[1, ::2, ::2], FILM[2]]):
+            Image.fromarray(picture).save(jpeg := io.BytesIO(), "JPEG")
+            packet = av.Packet(jpeg.getvalue())
+            packet.stream, packet.time_base = track, Fraction(1, 25)
+            packet.pts = packet.dts = index
+            file.mux(packet)
+    assert places(tmp_path / "v.mkv") == [0, 1, 2]
+
+
+def test_tags_need_not_be_utf_8(tmp_path):
+    path = write(tmp_path / "v.avi", codec="mpeg4")
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Lävf".encode("latin-1")))
+    assert len(Frames(path)) == 12
 
 
 def rgb(levels, red, blue, full):

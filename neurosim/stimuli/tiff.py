@@ -8,7 +8,7 @@ from math import prod
 from typing import IO, NamedTuple
 
 import numpy as np
-from tifffile import TIFF, TiffFile, TiffFrame, TiffPage, TiffPageSeries
+from tifffile import PHOTOMETRIC, TIFF, TiffFile, TiffFrame, TiffPage, TiffPageSeries
 
 from neurosim.core.arrays import Array
 from neurosim.core.errors import InputError
@@ -155,25 +155,36 @@ def _frames_of_stacks(stacks: list[TiffPageSeries]) -> list[list[_Plane]]:
     return [frame for frames in films for frame in frames]
 
 
-def _frames_of(stack: TiffPageSeries) -> list[list[_Plane]]:
-    """Arrange a stack's planes by frame and channel."""
+def _planes(stack: TiffPageSeries) -> list[_Plane | None]:
+    """List a stack's planes, with None for any that is not in this file."""
     key, count = stack.keyframe, stack.size // stack.keyframe.size
-    planes: list[_Plane | None]
-    if len(stack.pages) < count:
-        # ImageJ gives a large stack one header, and the samples of all its planes follow.
-        if stack.dataoffset is None or stack.dataoffset + stack.nbytes > key.parent.filehandle.size:
-            raise EOFError(TRUNCATED)
-        planes = [_Plane(key, stack.dataoffset + index * key.nbytes) for index in range(count)]
-    else:
+    imagej = key.parent.imagej_metadata or {}
+    if count == 1 and stack.kind == "imagej" and "channels" not in imagej:
+        count = imagej.get("images", 1)  # With no axes named, tifffile sees only the first.
+    if len(stack.pages) >= count:
         # An OME stack may go on in other files, which are not the one that was asked for.
-        planes = [
+        return [
             _Plane(page) if page is not None and page.parent is stack.parent else None
             for page in stack.pages
         ]
-    rank = next((n for n in range(stack.ndim) if prod(stack.shape[:n]) == count), None)
-    axes, shape = ("I", (count,)) if rank is None else (stack.axes[:rank], stack.shape[:rank])
-    if "C" in stack.axes[len(axes) :] and key.photometric < 2 and key.samplesperpixel > 1:
-        raise tiff_pages.too_many_channels(key.samplesperpixel)
+    # ImageJ gives a large stack one header, and the samples of all its planes follow.
+    start = stack.dataoffset
+    if start is None or start + count * key.nbytes > key.parent.filehandle.size:
+        raise EOFError(TRUNCATED)
+    return [_Plane(key, start + index * key.nbytes) for index in range(count)]
+
+
+def _frames_of(stack: TiffPageSeries) -> list[list[_Plane]]:
+    """Arrange a stack's planes by frame and channel."""
+    key, planes = stack.keyframe, _planes(stack)
+    # The axes that tell planes apart are those before a plane's own.
+    rank = next((n for n in range(stack.ndim) if prod(stack.shape[n:]) == key.size), 0)
+    axes, shape = stack.axes[:rank], stack.shape[:rank]
+    if prod(shape) != len(planes):
+        axes, shape = "I", (len(planes),)
+    within = dict(zip(stack.axes[rank:], stack.shape[rank:], strict=True))
+    if within.get("C", 1) > 1 and key.photometric == PHOTOMETRIC.MINISBLACK:
+        raise tiff_pages.too_many_channels(within["C"])
     found = {at: plane for at, plane in zip(np.ndindex(shape), planes, strict=True) if plane}
     lengths = [len({at[axis] for at in found}) for axis in range(len(axes))]
     if found and len(found) < prod(lengths):

@@ -7,7 +7,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffPage
 from neurosim.core.arrays import Array
 from neurosim.core.errors import InputError
 from neurosim.stimuli.colour import from_cmyk, from_lab, to_srgb
-from neurosim.stimuli.pixels import check_size, fractions, full_scale, upright
+from neurosim.stimuli.pixels import DAMAGED, check_size, fractions, full_scale, upright
 
 # How many samples of a pixel give its colour. Any others are extra.
 _COLOURS = {
@@ -36,9 +36,11 @@ def check_page(page: TiffPage) -> None:
     check_size(page.imagelength, page.imagewidth)
     check_size(page.tilelength, page.tilewidth)
     colours = _COLOURS.get(PHOTOMETRIC(page.photometric))
-    if colours is None or (colours > page.samplesperpixel and not _is_lab(page)):
+    if colours is None:
         kind = PHOTOMETRIC(page.photometric).name
         raise InputError(f"its pixels are {kind} values; export it as grey or RGB")
+    if page.size == 0 or (colours > page.samplesperpixel and not _is_lab(page)):
+        raise InputError(DAMAGED)
     if page.dtype is None or page.dtype.kind not in "buif":
         raise InputError("its samples are not real numbers of one depth; export it as grey or RGB")
     if page.imagedepth > 1:

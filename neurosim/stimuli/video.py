@@ -17,7 +17,7 @@ from neurosim.core.errors import InputError
 from neurosim.stimuli import profiles
 from neurosim.stimuli.colour import to_srgb
 from neurosim.stimuli.containers import is_cut_short
-from neurosim.stimuli.pixels import DAMAGED, MAX_PIXELS, TRUNCATED, check_size, upright
+from neurosim.stimuli.pixels import DAMAGED, TRUNCATED, check_size, upright
 
 # These stamp frames in the order of decoding, which need not be that of showing.
 _UNORDERED = ("avi", "asf")
@@ -87,9 +87,11 @@ class Video:
     def _track(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         self._stream.seek(0)
         # With no protocol allowed, FFmpeg can open nothing that the file names.
-        options = {"protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
+        options = {"protocol_whitelist": "none"}
         try:
-            with av.open(self._stream, "r", format=self._container, options=options) as file:
+            with av.open(
+                self._stream, "r", format=self._container, container_options=options
+            ) as file:
                 tracks = [
                     track
                     for track in file.streams.video
