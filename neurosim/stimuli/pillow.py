@@ -97,9 +97,7 @@ def _duration(frame: Image.Image) -> float:
 def _png(stream: IO[bytes], image: Image.Image) -> Array:
     header = png.header(stream)
     depth, cicp = header[b"IHDR"][8], header.get(b"cICP", b"")
-    # Pillow keeps 8 bits of deep colour, and before 13.1 misses a shallow grey's transparency.
-    deep = depth == 16 and not image.mode.startswith("I")
-    if not (deep or (depth < 8 and image.mode != "P" and b"tRNS" in header)):
+    if depth < 16 or image.mode.startswith("I"):  # Pillow keeps 16 bits only of grey.
         return from_pillow(image, cicp)
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     stream.seek(0)
