@@ -66,7 +66,7 @@ class Simulation:
     Parameters
     ----------
     image
-        A path, a Pillow image or an array; or `Frames`, a folder of them or an animation.
+        A path, a Pillow image or an array; or `Frames`, a folder of them, an animation or a video.
     out
         Where to write the recording. None records nothing.
     seed

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "image", metavar="IMAGE", help="an image, an animation, or a folder of frames"
+        "image", metavar="IMAGE", help="an image, a video, an animation, or a folder of frames"
     )
     shared.add_rule(parser)
     shared.add_model(parser)
