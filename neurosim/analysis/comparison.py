@@ -16,7 +16,7 @@ from neurosim.analysis.following import ClampedRun, Follower, selections
 from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike
 from neurosim.models.divergence import Divergence as Divergence
-from neurosim.models.divergence import first_divergence
+from neurosim.models.divergence import first_divergence, verdict
 from neurosim.models.model import Model
 from neurosim.models.selection import Selection as Selection
 from neurosim.simulation import Run, Simulation, run
@@ -92,9 +92,7 @@ class Comparison:
     @property
     def verdict(self) -> str:
         """The divergence and its cause, in words."""
-        if self.divergence:
-            return str(self.divergence)
-        return "They never part." if self.same_state else "Neither rule selected anything."
+        return verdict(self.divergence, any(self.selections.values()))
 
 
 def compare(

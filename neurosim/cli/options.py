@@ -31,7 +31,7 @@ def add_timing(parser: ArgumentParser) -> None:
         "--frame-steps",
         type=int,
         metavar="N",
-        help="the steps that every frame lasts (default: an animation's own timing, or else 50)",
+        help="the steps that every frame lasts (default: a film's own timing, or else 50)",
     )
 
 

@@ -76,6 +76,13 @@ class Divergence:
         )
 
 
+def verdict(divergence: Divergence | None, any_selected: bool) -> str:
+    """Put a divergence, or the lack of one, into words."""
+    if divergence:
+        return str(divergence)
+    return "They never part." if any_selected else "Neither run made a fixation."
+
+
 def first_divergence(
     free: Mapping[str, Iterable[Selection]], stop_reasons: Mapping[str, str]
 ) -> Divergence | None:

@@ -252,9 +252,9 @@ class Recording:
         """Give the values of `competition` as a plain array, which is quicker."""
         return self._ranked(self._competition(number))[0]
 
-    def competitors(self, number: int) -> dict[str, Array]:
-        """Give the labels of `competition` as plain arrays."""
-        return self._ranked(self._competition(number))[1]
+    def ranked(self, number: int) -> tuple[Doubles, dict[str, Array]]:
+        """Give the values and the labels of `competition` as plain arrays."""
+        return self._ranked(self._competition(number))
 
     def _ranked(self, row: dict[str, Any]) -> tuple[Doubles, dict[str, Array]]:
         first = row["first_competitor"]

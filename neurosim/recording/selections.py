@@ -23,7 +23,7 @@ def recorded_selections(recording: Recording) -> Iterator[Selection]:
         since = restarts[np.searchsorted(restarts, fixation.end_step) - 1]
         rows = held[held.start_step >= max(since, fixation.onset_step)].to_dict("records")
         rows = rows or held.to_dict("records")
-        members = [recording.competitors(row["competition"]) for row in rows]
+        members = [recording.ranked(row["competition"])[1] for row in rows]
         outcomes = [_outcome(recording, *pair) for pair in zip(rows, members, strict=True)]
         last = (rows[-1]["signal"], members[-1]) if rows else ("", {})
         pyramid = int(members[-1]["feature"][0]) if rows else 0

@@ -26,6 +26,8 @@ class Signal:
         (feature, y, x), and the features' names.
     y, x
         The image coordinates of each row's and column's centre.
+    gate
+        The signal that gates it, if any.
     """
 
     name: str
@@ -35,18 +37,23 @@ class Signal:
     x: Doubles
     _reach: Ints
     _drive: History
-    _gate: History | None
+    gate: "Signal | None"
     _held: History | None
 
     @property
     def drive(self) -> "Signal":
         """What the units' inputs gave them, before any gate or clamp."""
-        return replace(self, _gate=None, _held=None)
+        return replace(self, gate=None, _held=None)
+
+    @property
+    def clamps(self) -> "Signal | None":
+        """The values at which units were held, and −1 where free; None if none ever was."""
+        return replace(self.drive, _drive=self._held) if self._held else None
 
     @cached_property
     def change_steps(self) -> Ints:
         """The steps at which any unit may have changed."""
-        parts = filter(None, (self._drive, self._gate, self._held))
+        parts = filter(None, (self._drive, self.gate, self._held))
         return np.unique(np.concatenate([part.change_steps for part in parts]))
 
     def receptive_field(self, y: int, x: int) -> tuple[int, ...]:
@@ -74,7 +81,7 @@ class Signal:
     def replay(self, steps: Ints, units: Units = None) -> Iterator[Floats]:
         """Yield the rows of `read` one by one. Each may overwrite the one before."""
         gate, held = (
-            part.replay(steps, units) if part else repeat(None) for part in (self._gate, self._held)
+            part.replay(steps, units) if part else repeat(None) for part in (self.gate, self._held)
         )
         return map(gated, self._drive.replay(steps, units), gate, held)
 

@@ -8,7 +8,7 @@ import base64
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from math import ceil, floor, log10
+from math import ceil, floor, log10, sqrt
 from typing import Any
 
 import numpy as np
@@ -16,21 +16,25 @@ import numpy as np
 from neurosim.core.arrays import Array, Floats, Ints, ranges
 
 LONGEST_SIDE = 1024
-LEAST_LEVELS = 500
+LEAST_LEVELS, _MOST_LEVELS = 500, 2**15 - 1
 # These bound, for each signal, the time to write a page and the memory to open one.
 MOST_SCANNED, MOST_FRAMES, MOST_VALUES = 600_000_000, 10_000, 16_000_000
-FEWEST_FRAMES = 4
+FEWEST_FRAMES, TRIAL_FRAMES = 4, 40
 # A coarse map that is current says more than a fine one that is long out of date.
 USEFUL_FRAMES, USEFUL_SIDE = 40, 48
 
 
 @dataclass(frozen=True)
 class Source:
-    """Something to pack: its (feature, y, x), the steps at which it changes, and its values."""
+    """Something to pack: its (feature, y, x), the steps at which it changes, and its values.
+
+    When room is short, it is shared out by `weight`.
+    """
 
     shape: tuple[int, ...]
     steps: Ints
     replay: Callable[[Ints], Iterator[Floats]]
+    weight: float = 1
 
 
 @dataclass(frozen=True)
@@ -63,36 +67,97 @@ def pack_all(sources: Sequence[Source], moments: Ints, budget: float) -> list[Pa
 
     What the signals were at `moments` is the last thing to be left out.
     """
-    packed = [_fit(source, moments, budget) for source in sources]
-    order = sorted(range(len(packed)), key=lambda index: packed[index].size)
-    for done, index in enumerate(order):
-        share = budget / (len(order) - done)
-        if packed[index].size > share:
-            packed[index] = _fit(sources[index], moments, share, packed[index])
-        budget -= packed[index].size
-    return packed
+    packers = [_Packer(source, moments) for source in sources]
+    weights = sum(source.weight for source in sources)
+    for packer in packers:
+        packer.attempt(budget, trial=True)
+    for packer in sorted(packers, key=lambda each: each.size / each.weight):
+        budget -= packer.fit(max(budget, 1) * packer.weight / weights).size
+        weights -= packer.weight
+    return [packer.fit(np.inf) for packer in packers]
 
 
-def _fit(source: Source, moments: Ints, limit: float, larger: Packed | None = None) -> Packed:
-    """Leave out steps, and rows and columns, until a signal fits."""
-    longest = max(source.shape[1:])
-    stride = ceil(longest / LONGEST_SIDE)
-    affordable = max(MOST_SCANNED // int(np.prod(source.shape)), FEWEST_FRAMES)
-    count, share = min(source.steps.size, MOST_FRAMES, affordable), 1.0
-    if larger:
-        count, stride, share = larger.frames, larger.stride, limit / larger.size
-    while True:
-        fewest = USEFUL_FRAMES if longest / (stride + 1) >= USEFUL_SIDE else FEWEST_FRAMES
-        if share < 1 and count > fewest:
-            count = max(int(0.9 * share * count), fewest)
-        elif share < 1:
-            stride += ceil(stride / 4)
-        least = count <= FEWEST_FRAMES and stride >= longest
-        kept = kept_changes(source.steps, moments, count)
-        result = _pack(source, kept, stride, np.inf if least else limit)
-        if isinstance(result, Packed):
-            return result
-        share = result
+class _Packer:
+    """Leaves out a signal's steps, and its rows and columns, until it fits.
+
+    Attributes
+    ----------
+    size
+        What the last attempt took, or was on course to take when it was given up.
+    """
+
+    def __init__(self, source: Source, moments: Ints) -> None:
+        self._source, self._moments, self._longest = source, moments, max(source.shape[1:])
+        self._stride = ceil(self._longest / LONGEST_SIDE)
+        affordable = max(MOST_SCANNED // int(np.prod(source.shape)), FEWEST_FRAMES)
+        self._count = min(source.steps.size, MOST_FRAMES, affordable)
+        self._packed: Packed | None = None
+        self._peak = self._largest = self.size = 0.0
+        self.weight = source.weight
+
+    def fit(self, limit: float) -> Packed:
+        while self._packed is None or (self.size > limit and not self._least):
+            fine = self._longest / (self._stride + 1) >= USEFUL_SIDE
+            fewest = USEFUL_FRAMES if fine else FEWEST_FRAMES
+            if self.size > limit and self._count > fewest:
+                share = (limit - self._largest) / max(self.size - self._largest, 1)
+                self._count = max(int(0.85 * self._count * share), fewest)
+            elif self.size > limit:
+                wanted = ceil(self._stride * sqrt(self.size / limit))
+                # Before the map gets too coarse to read, more frames go.
+                most = self._longest // USEFUL_SIDE if fine else self._longest
+                self._stride = max(min(wanted, most), self._stride + 1)
+            self.attempt(np.inf if self._least else limit)
+        return self._packed
+
+    @property
+    def _least(self) -> bool:
+        return self._count <= FEWEST_FRAMES and self._stride >= self._longest
+
+    def attempt(self, limit: float, trial: bool = False) -> None:
+        """Pack as things stand, unless that passes the limit. A `trial` only finds the `size`."""
+        source, self._packed, self._largest = self._source, None, 0
+        kept = kept_changes(source.steps, self._moments, self._count)
+        streams, chunks = [zlib.compressobj() for _ in range(3)], [bytearray() for _ in range(3)]
+        self._peak = self._peak or max(map(_peak, self._frames(evenly(kept, 4))), default=0)
+        quantum, counts, values, low, high = _quantum(self._peak), [], 0, 0.0, 0.0
+        for starts, lengths, deltas, ends in _differences(self._frames(kept), quantum):
+            low, high = min(low, ends[0]), max(high, ends[1])
+            if (peak := max(high, -low)) > (_MOST_LEVELS * quantum if self._peak else 0):
+                self._peak = peak  # The sample had missed it.
+                return self.attempt(limit, trial)
+            spans = np.stack([np.diff(starts, prepend=0), lengths], axis=1).astype("<i4")
+            # Apart, the high bytes are nearly all alike.
+            parts = spans, deltas.astype(np.uint8), (deltas >> 8).astype(np.uint8)
+            before = sum(map(len, chunks))
+            for stream, chunk, part in zip(streams, chunks, parts, strict=True):
+                chunk += stream.compress(part.tobytes())
+            counts.append(starts.size)
+            size, values = 4 / 3 * sum(map(len, chunks)), values + deltas.size
+            self._largest = max(self._largest, size - 4 / 3 * before)
+            enough = size > limit or (trial and TRIAL_FRAMES <= len(counts) < kept.size / 3)
+            if (enough and len(counts) >= FEWEST_FRAMES) or values > MOST_VALUES:
+                # One frame, such as a still picture's first, may be most of it.
+                further = (size - self._largest) * (kept.size - 1) / max(len(counts) - 1, 1)
+                crowded = limit * values / MOST_VALUES * kept.size / len(counts)
+                self.size = max(self._largest + further, crowded if values > MOST_VALUES else 0)
+                return None
+        pairs = zip(streams, chunks, strict=True)
+        texts = [base64.b64encode(chunk + stream.flush()).decode() for stream, chunk in pairs]
+        data = {"quantum": quantum, "low": low, "high": high, "counts": counts, "streams": texts}
+        self.size = sum(map(len, texts)) + 8 * kept.size
+        data |= lifetimes(source.steps, kept)
+        self._packed = Packed(data, int(self.size), kept.size, self._stride)
+        return None
+
+    def _frames(self, kept: Ints) -> Iterator[Floats]:
+        source, stride = self._source, self._stride
+        for frame in source.replay(source.steps[kept]):
+            yield frame.reshape(source.shape)[:, ::stride, ::stride]
+
+
+def _peak(frame: Floats) -> float:
+    return float(np.abs(frame).max())
 
 
 def kept_changes(steps: Ints, moments: Ints, count: int) -> Ints:
@@ -117,59 +182,31 @@ def _quantum(peak: float) -> float:
     (0.001, 0.0001, 1.0)
     """
     quantum = 10.0 ** floor(log10(peak / LEAST_LEVELS)) if peak else 1.0
-    return min(quantum, 1.0) if peak < 2**15 - 1 else quantum
+    return min(quantum, 1.0) if peak < _MOST_LEVELS else quantum
 
 
-def _pack(source: Source, kept: Ints, stride: int, limit: float) -> Packed | float:
-    """Pack some of a signal's changes, or give the share of them that would fit."""
-    steps = source.steps[kept]
+def _differences(
+    frames: Iterator[Floats], quantum: float
+) -> Iterator[tuple[Ints, Ints, Array, tuple[float, float]]]:
+    """Yield each frame's spans, as flat starts and lengths, and the changes of level in them.
 
-    def frames() -> Iterator[Floats]:
-        return (
-            frame.reshape(source.shape)[:, ::stride, ::stride] for frame in source.replay(steps)
-        )
-
-    extremes = np.array([(0, 0), *((frame.min(), frame.max()) for frame in frames())], float)
-    quantum = _quantum(float(np.abs(extremes).max()))
-    streams, chunks = [zlib.compressobj() for _ in range(3)], [bytearray() for _ in range(3)]
-    counts, values = [], 0
-    for starts, lengths, deltas in _differences(frames(), quantum):
-        spans = np.c_[np.diff(starts, prepend=0), lengths].astype("<i4")
-        low, high = deltas.astype("<i2").view(np.uint8).reshape(-1, 2).T
-        for stream, chunk, part in zip(streams, chunks, (spans, low, high), strict=True):
-            chunk += stream.compress(part.tobytes())
-        counts.append(starts.size)
-        values += deltas.size
-        if 4 / 3 * sum(map(len, chunks)) > limit or values > MOST_VALUES:
-            return 0.99 * len(counts) / steps.size
-    texts = [base64.b64encode(c + s.flush()).decode() for s, c in zip(streams, chunks, strict=True)]
-    size = sum(map(len, texts)) + 8 * steps.size
-    if size > limit:
-        return limit / size
-    data = {
-        "quantum": quantum,
-        "low": extremes.min(),
-        "high": extremes.max(),
-        **lifetimes(source.steps, kept),
-        "counts": counts,
-        "streams": texts,
-    }
-    return Packed(data, size, steps.size, stride)
-
-
-def _differences(frames: Iterator[Floats], quantum: float) -> Iterator[tuple[Ints, Ints, Array]]:
-    """Yield each frame's spans, as flat starts and lengths, and the changes of level in them."""
-    previous = None
+    With those come the least and the greatest value in the rows that changed.
+    """
+    previous = levels = None
     for frame in frames:
-        rows = frame.reshape(-1, frame.shape[2])
-        previous = np.zeros_like(rows) if previous is None else previous
+        rows, width = frame.reshape(-1, frame.shape[2]), frame.shape[2]
+        if previous is None or levels is None:
+            previous, levels = np.zeros_like(rows), np.zeros(rows.shape, np.int16)
         touched = np.flatnonzero((rows != previous).any(axis=1))
-        new, old = (np.rint(each[touched].astype(float) / quantum) for each in (rows, previous))
-        previous[touched] = rows[touched]
-        delta, width = (new - old).astype(np.int32), rows.shape[1]
+        previous[touched] = changed = rows[touched]
+        with np.errstate(invalid="ignore", over="ignore"):  # Then the attempt is made again.
+            new = np.rint(changed / np.float32(quantum)).astype(np.int16)
+        delta, levels[touched] = new - levels[touched], new
         differs = delta != 0
         which = np.flatnonzero(differs.any(axis=1))
-        first = differs.argmax(axis=1)[which]
-        lengths = width - differs[:, ::-1].argmax(axis=1)[which] - first
-        spanned = delta.ravel()[ranges(which * width + first, lengths)]
-        yield touched[which] * width + first, lengths, spanned
+        differs = differs[which]
+        first = differs.argmax(axis=1)
+        lengths = width - differs[:, ::-1].argmax(axis=1) - first
+        ends = float(changed.min(initial=0)), float(changed.max(initial=0))
+        spanned = delta.take(ranges(which * width + first, lengths))
+        yield touched[which] * width + first, lengths, spanned, ends

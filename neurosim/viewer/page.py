@@ -13,11 +13,13 @@ from matplotlib import colormaps
 from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike
 from neurosim.recording.reader import Recording
+from neurosim.viewer.glossary import GLOSSARY
 from neurosim.viewer.packing import deflated
 from neurosim.viewer.page_data import describe
+from neurosim.viewer.page_pair import describe_pair
 
 MEGABYTES = 5.0
-_FIXED_BYTES = 150_000  # The script and the style, with room for error in the data's estimate.
+_FIXED_BYTES = 200_000  # The script and the style, with room for error in the data's estimate.
 
 
 def write_page(
@@ -43,11 +45,15 @@ def write_page(
         if other is not None and other.path.name == recording.path.name:
             for run, which in zip(runs, ("first", "second"), strict=True):
                 run["name"] += f" ({which})"
+        named = {run["name"]: each for run, each in zip(runs, recordings, strict=True)}
+        pair = None if other is None else describe_pair(named)
         palettes = {
             role: colormaps[name](np.arange(256), bytes=True).ravel().tolist()
             for role, name in (("sequential", "cividis"), ("diverging", "RdBu_r"))
         }
-        page = _assemble(" and ".join(run["name"] for run in runs), runs=runs, palettes=palettes)
+        page = _assemble(
+            " and ".join(named), runs=runs, pair=pair, palettes=palettes, glossary=GLOSSARY
+        )
         draft.write_text(page, encoding="utf-8", errors="replace")
     return [f"{run['name']}: {note}" for run in runs for note in run["notes"]]
 

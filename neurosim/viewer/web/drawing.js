@@ -1,4 +1,6 @@
-// What all the panels share: colours, elements, and a canvas with labelled axes.
+// The colours, and a canvas with labelled axes.
+
+import { element } from "neurosim/text.js";
 
 // From Okabe and Ito's palette, which colour-blind readers can tell apart.
 export const PASS = "#d55e00";
@@ -6,39 +8,21 @@ export const INHIBIT = "#56b4e9";
 export const LOSER = "#0072b2";
 export const BAND = "#e69f00";
 export const UNIT = "#d6449b";
+export const PICKED = "#00b386";
+export const HELD = "#e41a1c";
+export const INHIBITED = "#5d3a9b";
 export const INK = "#1c2430";
 export const SOFT = "#566070";
 
-/** Make an element. Strings among the children become text, never markup. */
-export function element(tag, className = "", ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
+/** A colour such as "#rrggbb" with an opacity from 0 to 255, as one pixel of an `ImageData`. */
+export function packed(colour, opacity) {
+  const rgb = Number.parseInt(colour.slice(1), 16);
+  return (rgb >> 16) | (rgb & 0xff00) | ((rgb & 0xff) << 16) | (opacity << 24);
 }
-
-export function setText(node, text) {
-  if (node.textContent !== text) {
-    node.textContent = text;
-    node.title = text;
-  }
-}
-
-export function legend(entries) {
-  return entries.map(([colour, name]) => {
-    const swatch = element("i");
-    swatch.style.background = colour;
-    return element("span", "", swatch, name);
-  });
-}
-
-export const brief = (value) => String(Number(value.toPrecision(3)));
-export const counted = (count, noun) =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** About `count` round numbers between two others. */
 export function ticks(low, high, count, least = 0) {
-  const rough = (high - low) / Math.max(count, 1) || 1;
+  const rough = (high - low) / Math.max(count, 1.5) || 1;
   const power = 10 ** Math.floor(Math.log10(rough));
   const gap = Math.max(least, power * [1, 2, 5, 10].find((n) => n * power >= 0.75 * rough));
   const first = Math.ceil(low / gap);
@@ -67,7 +51,7 @@ export class Plot {
     if (width === this.canvas.width && height === this.canvas.height) this.context.reset();
     else Object.assign(this.canvas, { width, height });
     this.context.scale(devicePixelRatio, devicePixelRatio);
-    this.context.font = "10.5px system-ui, sans-serif";
+    this.context.font = "11px system-ui, sans-serif";
     this.context.textBaseline = "middle";
     return true;
   }
@@ -89,51 +73,70 @@ export class Plot {
     return [this.x(left), this.y(top), this.x(right) - this.x(left), this.y(bottom) - this.y(top)];
   }
 
-  /** Call back with how far across and down the axes a click fell, each from 0 to 1. */
+  /** Call back with the x and y, in the axes' values, of a click within them. */
   onClick(listener) {
+    // A canvas that has the focus takes the arrow keys, and after a click they should move time.
+    this.canvas.addEventListener("mousedown", (event) => {
+      event.preventDefault();
+      document.activeElement?.blur();
+    });
     this.canvas.addEventListener("click", ({ offsetX, offsetY }) => {
       if (!this.box) return;
-      const [left, top, width, height] = this.box;
-      const shares = [(offsetX - left) / width, (offsetY - top) / height];
-      if (shares.every((share) => share >= 0 && share < 1)) listener(...shares);
+      const [[left, top, width, height], [x0, y0, x1, y1]] = [this.box, this.extent];
+      const [across, down] = [(offsetX - left) / width, (offsetY - top) / height];
+      if (Math.abs(across - 0.5) > 0.5 + 4 / width || Math.abs(down - 0.5) > 0.5 + 4 / height)
+        return;
+      listener(x0 + across * (x1 - x0), y0 + down * (y1 - y0));
     });
   }
 
+  /** Let the keyboard reach the canvas. `listener` gets each key, and says whether it used it. */
+  onKey(label, listener) {
+    Object.assign(this.canvas, { tabIndex: 0, role: "application", ariaLabel: label });
+    this.canvas.addEventListener("keydown", (event) => {
+      if (event.key === "Escape") this.canvas.blur();
+      else if (event.ctrlKey || event.metaKey || event.altKey || !listener(event)) return;
+      event.preventDefault();
+      event.stopPropagation();
+    });
+  }
+
+  /** Draw what is slow and seldom changes, or put back the copy that was kept for `key`. */
+  backdrop(key, draw) {
+    const { width, height } = this.canvas;
+    const full = `${key} ${width} ${height}`;
+    if (this.kept?.key === full) return this.context.putImageData(this.kept.picture, 0, 0);
+    draw();
+    this.kept = { key: full, picture: this.context.getImageData(0, 0, width, height) };
+  }
+
+  /** Frame the axes. An axis whose name is null has no ticks, and one named "" has only those. */
   axes(xName, yName, leastY = 0) {
     const [[left, top, width, height], [x0, y0, x1, y1]] = [this.box, this.extent];
     const bottom = top + height;
     this.context.strokeStyle = "#aab2bf";
     this.context.lineWidth = 1;
     this.context.strokeRect(...this.box);
-    for (const tick of xName ? ticks(x0, x1, width / 55, 1) : []) {
-      this.line(
-        [
-          [this.x(tick), bottom],
-          [this.x(tick), bottom + 3],
-        ],
-        SOFT,
-      );
-      this.text(tick, this.x(tick), bottom + 10);
+    const room = 30 + this.measure(Math.round(x1));
+    for (const tick of xName === null ? [] : ticks(x0, x1, width / room, 1)) {
+      const half = this.measure(tick) / 2;
+      this.fill(SOFT, this.x(tick) - 0.5, bottom, 1, 3);
+      if (this.x(tick) + half < this.width) this.text(tick, this.x(tick), bottom + 12);
     }
     let widest = 0;
-    for (const tick of ticks(
-      Math.min(y0, y1),
-      Math.max(y0, y1),
-      Math.max(2, height / 42),
-      leastY,
-    )) {
-      this.line(
-        [
-          [left - 3, this.y(tick)],
-          [left, this.y(tick)],
-        ],
-        SOFT,
-      );
-      this.text(tick, left - 5, this.y(tick), "right");
-      widest = Math.max(widest, this.context.measureText(tick).width);
+    const [low, high] = [Math.min(y0, y1), Math.max(y0, y1)];
+    for (const tick of yName === null ? [] : ticks(low, high, height / 28, leastY)) {
+      const label = Math.abs(Math.log10(Math.abs(tick) || 1)) > 4 ? tick.toExponential() : tick;
+      this.fill(SOFT, left - 3, this.y(tick) - 0.5, 3, 1);
+      this.text(label, left - 5, this.y(tick), "right");
+      widest = Math.max(widest, this.measure(label));
     }
-    if (xName) this.text(xName, left + width / 2, bottom + 21);
-    this.upright(yName, Math.max(6, left - widest - 13), top + height / 2);
+    if (xName) this.text(xName, left + width / 2, bottom + 25);
+    if (yName) this.upright(yName, Math.max(7, left - widest - 14), top + height / 2);
+  }
+
+  measure(text) {
+    return this.context.measureText(text).width;
   }
 
   text(text, x, y, align = "center", colour = SOFT, room = undefined) {
@@ -142,18 +145,12 @@ export class Plot {
     this.context.fillText(text, x, y, room);
   }
 
-  upright(text, x, y) {
+  upright(text, x, y, colour = SOFT) {
     this.context.save();
     this.context.translate(x, y);
     this.context.rotate(-Math.PI / 2);
-    this.text(text, 0, 0);
+    this.text(text, 0, 0, "center", colour);
     this.context.restore();
-  }
-
-  say(text) {
-    this.box = null;
-    this.context.font = "12px system-ui, sans-serif";
-    this.text(text, this.width / 2, this.height / 2, "center", SOFT, this.width);
   }
 
   fill(colour, ...rectangle) {
@@ -190,6 +187,17 @@ export class Plot {
     this.stroke(path, colour, 2);
   }
 
+  /** Outline a polygon, given in the axes' values, in the same way. */
+  markPolygon(corners, colour) {
+    const points = [...corners, corners[0]].map(([x, y]) => [this.x(x), this.y(y)]);
+    const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
+    const [left, top] = [Math.min(...xs), Math.min(...ys)];
+    const [wide, tall] = [Math.max(...xs) - left, Math.max(...ys) - top];
+    if (Math.max(wide, tall) < 8) return this.mark([left, top, wide, tall], colour);
+    this.line(points, "white", 4.5);
+    this.line(points, colour, 2.5);
+  }
+
   clipped(draw) {
     const path = new Path2D();
     path.rect(...this.box);
@@ -221,10 +229,9 @@ export class Plot {
     this.context.drawImage(image, ...rectangle);
   }
 
-  /** Outline the places of a signal where `levels` reaches `least`. */
-  outline(signal, levels, least, colour, thickness) {
-    const { width, height } = signal;
-    const [left, top, wide, tall] = this.rectangle(signal.extent);
+  /** Outline the places of a series, which covers `extent`, where `levels` reaches `least`. */
+  outline({ width, height }, extent, levels, least, colour, thickness) {
+    const [left, top, wide, tall] = this.rectangle(extent);
     const path = new Path2D();
     const edge = (x, y, dx, dy) => {
       path.moveTo(left + (x * wide) / width, top + (y * tall) / height);
@@ -245,7 +252,19 @@ export class Plot {
 
   /** Outline a zone signal: 1 is the inhibit zone, and 2 the pass zone. */
   zones(zone, levels) {
-    this.outline(zone, levels, 0.5 / zone.quantum, INHIBIT, 1.5);
-    this.outline(zone, levels, 1.5 / zone.quantum, PASS, 2);
+    const [{ drive }, thickness] = [zone, this.box[2] < 250 ? 1 : 1.5];
+    this.outline(drive, zone.extentOf(drive), levels, 0.5 / drive.quantum, INHIBIT, thickness);
+    this.outline(drive, zone.extentOf(drive), levels, 1.5 / drive.quantum, PASS, 1.4 * thickness);
+  }
+
+  /** Tint and outline a signal's units that are lesioned or clamped. */
+  held(signal, levels, version) {
+    const { clamps } = signal;
+    const extent = signal.extentOf(clamps);
+    const tint = packed(HELD, 70);
+    this.raster(clamps, version, this.rectangle(extent), (pixels) => {
+      for (let i = 0; i < pixels.length; i++) pixels[i] = levels[i] < 0 ? 0 : tint;
+    });
+    this.outline(clamps, extent, levels, 0, HELD, 2);
   }
 }

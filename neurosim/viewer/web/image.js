@@ -1,20 +1,24 @@
 // The stimulus, with what attention is doing to it.
 
+import { drawBadges } from "neurosim/badges.js";
+import { caption, card } from "neurosim/card.js";
 import {
-  element,
+  BAND,
+  HELD,
   INHIBIT,
+  INHIBITED,
   INK,
-  legend,
+  LOSER,
   PASS,
+  PICKED,
   Plot,
-  SOFT,
-  setText,
+  packed,
   UNIT,
 } from "neurosim/drawing.js";
+import { moveUnit } from "neurosim/map.js";
+import { element, explained, legend, setExplained } from "neurosim/text.js";
 
 const MOST_IN_PATH = 20;
-const INHIBITED = "#5d3a9b";
-const INHIBITED_BGR = 0x9b3a5d;
 
 export class ImagePanel {
   constructor(run) {
@@ -23,119 +27,162 @@ export class ImagePanel {
     const ofImage = (name) => (run.model ? run.signals.get(name) : undefined);
     this.veils = ["inhibition", "suppression"].map(ofImage).filter(Boolean);
     this.gate = ofImage("gate");
-    this.zones = Object.values(run.zones).map(ofImage);
-    const keys = [
+    this.zones = [...run.zones.values()].map(ofImage);
+    this.held = [...run.signals.values()].filter((each) => each.clamps && !run.windowed(each));
+    this.cues = run.events.filter(({ kind }) => kind === "cue");
+    const keys = legend([
+      [INK, "fixation"],
       this.zones.length && [PASS, "pass zone"],
       this.zones.length && [INHIBIT, "inhibit zone"],
+      !this.zones.length && run.contests.length && [LOSER, "competitor"],
       this.gate && [PASS, "open gate"],
-      this.veils.length && [INHIBITED, "inhibited"],
-      [UNIT, "unit's RF"],
-    ];
-    this.warning = element("span", "stale");
-    this.facts = element("div", "facts");
-    const title = element("div", "title", element("h2", "", "Image and scanpath"), this.warning);
-    const key = element("div", "legend", ...legend(keys.filter(Boolean)));
-    this.node = element("section", "card image", title, this.plot.node, key, this.facts);
-    this.plot.onClick((across, down) => run.selectBeneath(across, down));
+      this.veils.length && [INHIBITED, "inhibition of return"],
+      this.held.length && [HELD, "lesion or clamp"],
+      this.cues.length && [BAND, "cue"],
+      [UNIT, "chosen unit's RF"],
+      run.contests.length && [PICKED, "chosen competitor"],
+    ]);
+    [this.note, this.facts] = [caption(), element("div", "facts")];
+    const parts = [this.plot.node, this.note, element("div", "legend", ...keys), this.facts];
+    const heading = element("h2", "", "Image and scanpath");
+    this.node = card(run, "image", heading, () => this.#rows(), ...parts);
+    this.plot.onClick((x, y) => run.selectBeneath(x, y));
+    this.plot.onKey(
+      "Image: Enter chooses the unit at the fixation, and arrows move it",
+      (event) => {
+        if (event.key !== "Enter" && run.selected) return moveUnit(run, event);
+        if (!/^(Enter|Arrow)/.test(event.key) || !run.stimulus) return false;
+        const [height, width] = run.imageShape;
+        const { x = width / 2, y = height / 2 } = run.fixations[run.fixation] ?? {};
+        run.selectBeneath(x, y);
+        return true;
+      },
+    );
+  }
+
+  #rows() {
+    const rows = this.run.fixations.map(({ plural, ...fields }, fixation) => ({
+      fixation,
+      ...fields,
+    }));
+    return [Object.keys(rows[0] ?? { fixation: 0, x: 0, y: 0 }), ...rows.map(Object.values)];
   }
 
   draw() {
     const { run, plot } = this;
     this.#describe();
     const stimulus = run.stimulus?.seek(run.step);
+    if (!stimulus) return setExplained(this.note, "This recording has no stimulus.");
     const overlays = [...this.veils, ...this.zones, this.gate].filter(Boolean);
-    const old = [stimulus, ...overlays.map((each) => each.seek(run.step))].filter(
-      (each) => each?.stale,
+    const series = [
+      ...overlays.map(({ drive }) => drive),
+      ...this.held.map(({ clamps }) => clamps),
+    ];
+    const versions = series.map((each) =>
+      each.seek(run.step).stale ? -each.applied : each.applied,
     );
-    setText(this.warning, old.length ? "partly out of date" : "");
     const field = run.receptiveField();
-    const versions = overlays.map(({ applied, stale }) => (stale ? -applied : applied));
-    const state = [stimulus?.picture, run.completed, run.fixation, String(field), ...versions];
-    if (!plot.begin(...state)) return;
-    if (!stimulus) return plot.say("This recording has no stimulus.");
+    const cue = this.cues.findLast(({ step }) => step < run.step)?.circle;
+    const rings = !this.zones.length && run.step <= run.contest?.end && run.step;
+    const state = [stimulus.picture, stimulus.stale, run.completed, String(field), run.picked, cue];
+    if (!plot.begin(...state, rings, ...versions)) return;
     const [height, width] = run.imageShape;
-    plot.place([-0.5, -0.5, width - 0.5, height - 0.5], [40, 6, 10, 29], true);
+    plot.place([-0.5, -0.5, width - 0.5, height - 0.5], [48, 7, 8, 33], true);
     plot.picture(stimulus.picture, plot.box);
-    plot.axes("x (px)", "y (px)", 1);
+    plot.axes("x (px)", plot.box[3] > 40 ? "y (px)" : "", 1);
     plot.clipped(() => {
       for (const veil of this.veils) this.#veil(veil);
+      for (const each of this.held) plot.held(each, each.clamps.flattened(), each.clamps.applied);
+      if (cue) this.#ring(cue.map(Number), BAND, 3);
       this.#beam();
+      if (rings !== false) this.#competitors(run.contest);
       if (field) {
         const [left, top, right, bottom] = field;
         plot.mark(plot.rectangle([left - 0.5, top - 0.5, right + 0.5, bottom + 0.5]), UNIT);
       }
+      const corners = run.picked && run.contest.corners(run.picked);
+      if (corners) plot.markPolygon(corners, PICKED);
     });
-    this.#scanpath();
+    const old = [stimulus, ...series].some((each) => each.stale) && "Partly out of date.";
+    setExplained(this.note, [this.#scanpath(), old].filter(Boolean).join(" "));
   }
 
   #veil(signal) {
-    const levels = signal.flattened();
-    const opacity = (165 * signal.quantum) / (signal.high || 1);
-    this.plot.raster(signal, signal.applied, this.plot.rectangle(signal.extent), (pixels) => {
-      for (let i = 0; i < pixels.length; i++)
-        pixels[i] = INHIBITED_BGR | ((levels[i] * opacity) << 24);
-    });
+    const { drive } = signal;
+    const [levels, colour] = [drive.flattened(), packed(INHIBITED, 0)];
+    const opacity = (165 * drive.quantum) / (drive.high || 1);
+    this.plot.raster(
+      drive,
+      drive.applied,
+      this.plot.rectangle(signal.extentOf(drive)),
+      (pixels) => {
+        for (let i = 0; i < pixels.length; i++) pixels[i] = colour | ((levels[i] * opacity) << 24);
+      },
+    );
+  }
+
+  #ring([x, y, radius], colour, width) {
+    const { plot } = this;
+    const path = plot.dot(plot.x(x), plot.y(y), plot.x(radius) - plot.x(0), "transparent");
+    plot.stroke(path, "white", width + 2);
+    plot.stroke(path, colour, width);
+  }
+
+  /** Ring the competitors that are drawn, each as large as it is active. */
+  #competitors(contest) {
+    const largest = 11 / (this.plot.x(1) - this.plot.x(0));
+    for (const member of contest.drawn.toReversed()) {
+      const centre = contest.centre(member);
+      const share = member.curve[contest.reached(this.run.step)] / contest.best;
+      if (centre && share > 0) this.#ring([...centre, largest * Math.sqrt(share)], LOSER, 1.5);
+    }
   }
 
   /** Draw the lowest layer that the beam has reached, or the open gate. */
   #beam() {
     const { plot, gate } = this;
-    if (gate && !gate.stale) plot.outline(gate, gate.flattened(), 1, PASS, 2);
+    if (gate && !gate.drive.stale) {
+      plot.outline(gate.drive, gate.extentOf(gate.drive), gate.drive.flattened(), 1, PASS, 2);
+    }
     for (const zone of this.zones.toReversed()) {
-      const levels = zone.flattened();
-      if (!zone.stale && levels.some(Boolean)) return plot.zones(zone, levels);
+      const levels = zone.drive.flattened();
+      if (!zone.drive.stale && levels.some(Boolean)) return plot.zones(zone, levels);
     }
   }
 
+  /** Draw the latest fixations, and say which are left out. */
   #scanpath() {
     const { run, plot } = this;
     const first = Math.max(0, run.completed - MOST_IN_PATH);
-    const shown = run.fixations.slice(first, run.completed);
-    const points = shown.map(({ x, y }) => [plot.x(x), plot.y(y)]);
+    const points = run.fixations
+      .slice(first, run.completed)
+      .map(({ x, y }) => [plot.x(x), plot.y(y)]);
     plot.line(points, "#ffffffb0", 3);
     plot.line(points, INK, 1);
-    const latest = shown.at(-1);
-    if (latest?.length) {
-      const { length, thickness, orientation } = latest;
-      const zoom = plot.x(1) - plot.x(0);
-      const [local, path] = [new Path2D(), new Path2D()];
-      local.rect(-length / 2, -thickness / 2, length, thickness);
-      path.addPath(
-        local,
-        new DOMMatrix()
-          .translate(...points.at(-1))
-          .rotate(-orientation || 0)
-          .scale(zoom),
-      );
-      plot.clipped(() => plot.stroke(path, PASS, 1));
-    }
-    points.forEach(([x, y], i) => {
-      // The number stands off the fixation, so as not to hide what was attended.
-      const repeats = points.slice(0, i).filter((point) => point[0] === x && point[1] === y).length;
-      const [left, top] = [x + 13 + 17 * (repeats % 3), Math.max(y - 15, 10)];
-      const last = i === points.length - 1;
-      plot.stroke(plot.dot(x, y, 2, last ? PASS : INK), "white");
-      plot.stroke(
-        plot.dot(left, top, first + i > 99 ? 11 : 8, last ? PASS : "white"),
-        last ? "white" : SOFT,
-      );
-      plot.text(first + i, left, top + 0.5, "center", last ? "white" : INK);
-    });
+    const numbered = run.completed - drawBadges(plot, points, first);
+    const span = (from, to) =>
+      to - from > 1 ? `Fixations ${from} to ${to - 1} are` : `Fixation ${from} is`;
+    return [
+      first && `${span(0, first)} not drawn.`,
+      numbered > first && `${span(first, numbered)} not numbered, for lack of room.`,
+    ]
+      .filter(Boolean)
+      .join(" ");
   }
 
   #describe() {
     const { completed, fixations } = this.run;
     if (this.described === completed) return;
     this.described = completed;
-    const { onset_step, steps, end_step, ...fields } = fixations[completed - 1] ?? {};
+    const { onset_step, steps, end_step, plural, ...fields } = fixations[completed - 1] ?? {};
     const facts = Object.entries(fields).map(([name, value]) => {
-      const shown =
-        typeof value === "number" ? String(Number(value.toFixed(value < 10 ? 3 : 1))) : value;
-      return element("span", "", element("small", "", name), shown ?? "none");
+      const shown = typeof value === "number" ? Number(value.toFixed(value < 10 ? 3 : 1)) : value;
+      return element("span", "", element("small", "", ...explained(name)), ` ${shown ?? "none"}`);
     });
-    const span = this.run.paired ? "" : `, chosen in steps ${onset_step} to ${end_step}`;
     const none = fixations.length ? "No fixation yet" : "No fixations";
-    const title = element("h3", "", completed ? `Fixation ${completed - 1}${span}` : none);
-    this.facts.replaceChildren(title, ...facts);
+    const title = completed
+      ? `Fixation ${completed - 1}, chosen in steps ${onset_step} to ${end_step}`
+      : none;
+    this.facts.replaceChildren(element("h3", "", title), ...facts);
   }
 }

@@ -1,9 +1,12 @@
-// Starting the page, and its controls.
+// Starting the page, and moving through time.
 
-import { counted, element, legend, setText, UNIT } from "neurosim/drawing.js";
-import { Run } from "neurosim/run.js";
-import { inflate } from "neurosim/signal.js";
-import { divergence, Timeline } from "neurosim/timeline.js";
+import { HELD, INK } from "neurosim/drawing.js";
+import { addNotes, pairCard } from "neurosim/notes.js";
+import { eventName, Run } from "neurosim/run.js";
+import { inflate } from "neurosim/series.js";
+import { counted, legend, useGlossary } from "neurosim/text.js";
+import { Timeline } from "neurosim/timeline.js";
+import { View } from "neurosim/view.js";
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(new TextDecoder().decode(await inflate(byId("data").textContent)));
@@ -13,14 +16,19 @@ const palettes = Object.fromEntries(
     new Uint32Array(Uint8Array.from(bytes).buffer),
   ]),
 );
-const paired = data.runs.length > 1;
-export const runs = await Promise.all(
-  data.runs.map((run) => Run.unpack(run, { palettes, paired, redraw })),
+useGlossary(data.glossary, byId("tip"));
+const { pair } = data;
+const view = new View(pair ? 0 : data.runs[0].firstStep, redraw);
+export const runs = [];
+const unpacking = data.runs.map((run, index) =>
+  Run.unpack(run, { palettes, view, all: runs, index }),
 );
-for (const run of runs) run.all = runs;
+runs.push(...(await Promise.all(unpacking)));
 const timeline = new Timeline(runs, byId("timeline").querySelector("canvas"));
-const diverges = paired ? divergence(...runs) : null;
-let position = 0;
+const interventions = runs
+  .flatMap((run) => run.events.filter(({ routine }) => !routine).map((event) => ({ run, event })))
+  .map((each) => ({ ...each, position: timeline.position(each.run.index, each.event.step) }))
+  .sort((a, b) => a.position - b.position);
 let playing = null;
 let pending = false;
 
@@ -31,17 +39,21 @@ function redraw() {
   document.body.ariaBusy = true;
   requestAnimationFrame(() => {
     pending = false;
-    for (const [index, run] of runs.entries()) run.show(timeline.step(index, position));
-    timeline.draw(position);
-    byId("scrub").ariaValueText = runs.map((run) => `step ${run.step}`).join(" and ");
+    draw();
     document.body.ariaBusy = false;
   });
 }
 
-function go(to) {
-  position = Math.max(0, Math.min(timeline.length, to));
-  byId("scrub").value = position;
-  redraw();
+export function draw() {
+  for (const run of runs) run.moveTo(timeline.step(run.index, view.position));
+  for (const run of runs) run.draw();
+  timeline.draw(view.position);
+  byId("scrub").value = view.position;
+  byId("scrub").ariaValueText = runs.map((run) => `step ${run.step}`).join(" and ");
+}
+
+function go(to, passing = false) {
+  view.set({ position: Math.max(0, Math.min(timeline.length, to)) }, passing);
 }
 
 function pause() {
@@ -51,100 +63,118 @@ function pause() {
 }
 
 function play() {
-  if (position === timeline.length) go(0);
+  if (view.position === timeline.length) go(0);
   byId("play").textContent = "Pause";
   let [last, owed] = [null, 0];
   const advance = (now) => {
     // A hidden tab gets no frames, and should not leap ahead when it is shown again.
     owed += (Math.min(now - (last ?? now), 250) / 1000) * byId("speed").value;
     last = now;
-    if (owed >= 1) go(position + Math.floor(owed));
+    if (owed >= 1) go(view.position + Math.floor(owed), true);
     owed %= 1;
-    if (position === timeline.length) pause();
+    if (view.position === timeline.length) pause();
     else playing = requestAnimationFrame(advance);
   };
   playing = requestAnimationFrame(advance);
 }
 
-const jump = (target) => () => {
+/** Make an action that stops playing, and goes to wherever `target` says from here. */
+const jump = (target) => (event) => {
   pause();
-  go(target());
+  go(target(view.position) ?? view.position, event.repeat || event.type === "input");
 };
+const stay = jump((here) => here);
 const actions = {
-  play: () => (playing === null ? play() : pause()),
-  back: jump(() => position - 1),
-  forward: jump(() => position + 1),
-  previous: jump(() => timeline.marks.findLast((mark) => mark < position) ?? 0),
-  next: jump(() => timeline.marks.find((mark) => mark > position) ?? position),
-  diverge: jump(() => (diverges ? timeline.marks[diverges.index + 1] : position)),
+  play: (event) => (playing === null ? play() : stay(event)),
+  back: jump((here) => here - 1),
+  forward: jump((here) => here + 1),
+  previous: jump((here) => timeline.marks.findLast((mark) => mark < here)),
+  next: jump((here) => timeline.marks.find((mark) => mark > here)),
+  diverge: jump(() => timeline.marks[(pair?.fixation ?? Number.NaN) + 1]),
   explain: () => byId("about").showModal(),
+};
+const keys = {
+  " ": actions.play,
+  ArrowLeft: actions.back,
+  ArrowRight: actions.forward,
+  ",": actions.back,
+  ".": actions.forward,
+  PageUp: actions.previous,
+  PageDown: actions.next,
+  Home: jump(() => 0),
+  End: jump(() => timeline.length),
+  d: actions.diverge,
+  i: jump(
+    (here) => (interventions.find(({ position }) => position > here) ?? interventions[0])?.position,
+  ),
 };
 
 function onKey(event) {
   const { key, target, shiftKey } = event;
   const taken =
-    target.matches("select") || (key === " " && target.matches("button, [type=checkbox]"));
+    (key === " " && target.matches("button, select, [type=checkbox]")) ||
+    (/^[a-z]$/i.test(key) && target.matches("select"));
   if (taken || event.ctrlKey || event.metaKey || event.altKey || byId("about").open) return;
-  const action = {
-    " ": actions.play,
-    ArrowLeft: shiftKey ? actions.previous : actions.back,
-    ArrowRight: shiftKey ? actions.next : actions.forward,
-    PageUp: actions.previous,
-    PageDown: actions.next,
-    Home: jump(() => 0),
-    End: jump(() => timeline.length),
-    d: actions.diverge,
-    D: actions.diverge,
-  }[key];
+  const byFixation = shiftKey && { ArrowLeft: actions.previous, ArrowRight: actions.next }[key];
+  const action = byFixation || (keys[key] ?? keys[key.toLowerCase()]);
   if (!action) return;
   event.preventDefault();
-  action();
+  action(event);
 }
 
-function explain() {
-  for (const { name, notes, parameters, seed } of runs) {
-    const settings = Object.entries(parameters).map(([key, value]) => `${key}=${value}`);
-    if (seed !== null) settings.unshift(`seed ${seed}`);
-    const remarks = notes.length ? notes : ["No step or unit was left out."];
-    const list = element("ul", "notes", ...remarks.map((note) => element("li", "", note)));
-    byId("about").append(
-      element("h2", "", name),
-      list,
-      element("p", "caption", settings.join("; ")),
+function listInterventions(menu) {
+  const entries = interventions.map(({ run, event, position }) => {
+    return new Option(
+      `${pair ? `${run.name}, ` : ""}step ${event.step}: ${eventName(event)}`,
+      position,
     );
-  }
-  const count = runs.flatMap((run) => run.notes).length;
-  if (count) byId("explain").textContent = `Reduced: ${counted(count, "note")}`;
+  });
+  menu.append(new Option(`${counted(entries.length, "intervention")}…`, ""), ...entries);
+  menu.hidden = !entries.length;
+  menu.addEventListener(
+    "change",
+    jump(() => (menu.value ? Number(menu.value) : null)),
+  );
 }
 
-function compare() {
-  const verdict = diverges
-    ? `First difference at fixation ${diverges.index}: ${diverges.how}`
-    : "The fixations agree";
-  const images = runs[0].stimulusHash === runs[1].stimulusHash ? "" : "; the images differ";
-  setText(byId("verdict"), verdict + images);
-  Object.assign(byId("diverge"), { hidden: false, disabled: !diverges });
+/** Open where the address says, or else as the first selection begins. */
+function readAddress() {
+  const starts = runs.map((run) =>
+    timeline.position(run.index, run.fixations[0]?.onset_step ?? run.firstStep),
+  );
+  view.read(Math.min(...starts), timeline.length);
 }
 
 for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
 byId("scrub").max = timeline.length;
-byId("scrub").addEventListener(
-  "input",
-  jump(() => byId("scrub").valueAsNumber),
-);
+for (const kind of ["input", "change"]) {
+  byId("scrub").addEventListener(
+    kind,
+    jump(() => byId("scrub").valueAsNumber),
+  );
+}
 document.addEventListener("keydown", onKey);
-// After the mouse has used a button or a menu, the keys should move time again.
+// After the mouse has used a button, Space should play again.
 document.addEventListener(
   "click",
   ({ target, detail }) => detail && target.closest("button")?.blur(),
 );
 document.addEventListener("resized", redraw);
-document.body.classList.toggle("paired", paired);
-byId("runs").replaceChildren(...runs.map((run) => run.node));
-const phases = [...timeline.colours].map(([name, colour]) => [colour, name]);
-if (runs.some((run) => run.events.length)) phases.push([UNIT, "event"]);
-byId("phases").append(...legend(phases));
-explain();
-if (paired) compare();
-// The first fixation, complete, says more at a glance than the network at rest does.
-go(timeline.marks[1]);
+addEventListener("hashchange", readAddress);
+document.body.classList.toggle("paired", Boolean(pair));
+byId("heads").replaceChildren(...runs.map((run) => run.head));
+byId("runs").replaceChildren(
+  ...(pair ? [pairCard(pair, runs)] : []),
+  ...runs.map((run) => run.node),
+);
+Object.assign(byId("diverge"), { hidden: !pair, disabled: pair?.fixation === null });
+listInterventions(byId("interventions"));
+byId("phases").append(
+  ...legend([
+    ...[...timeline.colours].map(([name, colour]) => [colour, name]),
+    interventions.length && [HELD, "intervention"],
+    runs.some((run) => run.events.some(({ routine }) => routine)) && [INK, "frame or restart"],
+  ]),
+);
+byId("explain").textContent = addNotes(byId("about"), runs, data.glossary);
+readAddress();

@@ -1,91 +1,176 @@
 // One recording: its state at the current step, and its panels.
 
-import { CompetitionPanel, UnitPanel } from "neurosim/curves.js";
-import { element, setText } from "neurosim/drawing.js";
+import { CompetitionPanel } from "neurosim/competition.js";
+import { Contest } from "neurosim/contest.js";
 import { ImagePanel } from "neurosim/image.js";
-import { MapPanel, Maps } from "neurosim/maps.js";
-import { countUpTo, Film, Signal } from "neurosim/signal.js";
+import { Maps, outputsCard } from "neurosim/maps.js";
+import { countUpTo, Film } from "neurosim/series.js";
+import { Signal } from "neurosim/signal.js";
+import { story } from "neurosim/story.js";
+import { element, setExplained, setText } from "neurosim/text.js";
+import { UnitPanel } from "neurosim/unit.js";
 
 export class Run {
+  /** `page` has what the runs share: `view`, `palettes`, and the list of them `all`. */
   static async unpack(data, page) {
-    const signals = await Promise.all(data.signals.map(Signal.unpack));
+    const unpacked = await Promise.all(data.signals.map(Signal.unpack));
+    const signals = new Map(unpacked.map((signal) => [signal.name, signal]));
+    for (const signal of unpacked) signal.gate = signals.get(signal.gateName);
     const stimulus = data.stimulus && (await Film.unpack(data.stimulus));
-    const named = new Map(signals.map((signal) => [signal.name, signal]));
-    return new Run({ ...data, ...page, signals: named, stimulus });
+    return new Run({ ...data, ...page, signals, stimulus });
   }
 
   constructor(data) {
     Object.assign(this, data);
-    this.zones = Object.assign(Object.create(null), data.zones);
+    this.zones = new Map(Object.entries(data.zones));
     this.ends = this.fixations.map((fixation) => fixation.end_step);
-    const layers = this.layers.flatMap(
-      (name) => this.signals.get(name) ?? this.signals.get(this.zones[name]) ?? [],
-    );
-    this.pyramidNames = (this.hasPyramids && layers[0]?.features) || [];
+    this.contests = this.competitions.map((row) => new Contest(this, row));
+    this.gating = Number(this.parameters.gating ?? 1) > 0;
     this.maps = new Maps(this);
     const [image, competition, unit] = [ImagePanel, CompetitionPanel, UnitPanel].map(
       (Panel) => new Panel(this),
     );
-    this.panels = [this.maps, image, competition, unit];
-    const plots = element("div", "plots", competition.node);
-    if (this.output) {
-      const outputs = new MapPanel(this, this.output, null, "Output units");
-      outputs.node.className = "card outputs";
-      this.panels.push(outputs);
-      plots.append(outputs.node);
-    }
+    const outputs = this.output ? [outputsCard(this)] : [];
+    this.panels = [image, this.maps, competition, ...outputs, unit];
+    const plots = element("div", "plots", ...this.panels.slice(2).map(({ node }) => node));
+    this.node = element("article", "run", image.node, this.maps.node, plots);
+    this.head = this.#head();
+  }
+
+  #head() {
     const model = this.model ? `${this.model}, ${this.parameters.wta}` : "a network of your own";
     const summary = element("p", this.complete ? "summary" : "summary incomplete");
     setText(summary, `${model} · ${this.ending}`);
-    this.now = element("p", "now");
-    const head = element("header", "head", element("h1", "", this.name), summary, this.now);
-    this.node = element("article", "run", head, image.node, this.maps.node, plots);
-    (this.paired ? this.node : plots).append(unit.node);
+    [this.now, this.story, this.happened] = ["now", "story", "events"].map((name) =>
+      element("p", name),
+    );
+    this.happened.hidden = this.events.every((event) => event.kind === "restart");
+    const title = element("div", "title", element("h1", "", this.name), summary);
+    return element("div", "head", title, this.now, this.story, this.happened);
   }
 
-  show(step) {
+  /** Work out what is on show at a step. Every run does so before any is drawn. */
+  moveTo(step) {
     this.step = step;
     this.completed = countUpTo(this.ends, step);
     // The fixation that is being worked on, which at its last step is also complete.
     this.fixation = countUpTo(this.ends, step - 1);
-    const chosen = Number(this.maps.menu?.value ?? -1);
-    this.pyramid =
-      chosen >= 0 ? chosen : (this.pyramids[this.fixation] ?? this.pyramids.at(-1) ?? 0);
+    const chosen = this.channels.findIndex(({ name }) => name === this.view.pyramid);
+    this.winning = this.pyramids[this.fixation] ?? this.pyramids.at(-1) ?? 0;
+    this.pyramid = chosen >= 0 ? chosen : this.winning;
+    this.contest = this.#contest();
+    const [run, competition, member] = this.view.competitor;
+    const own = run === this.index && competition === this.contest?.competition;
+    this.picked = own ? this.contest.drawn[member] : undefined;
+    if (this.picked && this.hasPyramids) this.pyramid = this.picked.feature;
+    this.#findUnit();
+  }
+
+  draw() {
+    const { step, msPerStep } = this;
     // A phase is recorded from the step that decides on it, which still shows the last one's work.
-    const phase = (at) => this.stages[countUpTo(this.stages, at, ([start]) => start) - 1]?.[1];
-    const stage = [...new Set([phase(step - 1), phase(step)])].filter(Boolean).join(" → ");
-    const time =
-      this.msPerStep && !this.paired
-        ? ` (${Number((step * this.msPerStep).toPrecision(9))} ms)`
-        : "";
-    const event = this.events.findLast((each) => each.step === step);
-    const parts = [`step ${step}${time}`, stage, event && `${event.kind} ${event.detail}`.trim()];
-    setText(this.now, parts.filter(Boolean).join(" · "));
+    const phases = [...new Set([this.phaseAt(step - 1), this.phaseAt(step)])].filter(Boolean);
+    const time = msPerStep ? ` (${Number((step * msPerStep).toPrecision(9))} ms)` : "";
+    setText(this.now, [`step ${step}${time}`, phases.join(" → ")].filter(Boolean).join(" · "));
+    setExplained(this.story, story(this));
+    const events = this.events.filter((event) => event.step === step).map(eventName);
+    setExplained(this.happened, events.length ? `At this step: ${events.join("; ")}.` : "");
     for (const panel of this.panels) panel.draw();
   }
 
-  /** Select a unit, and its counterpart in the other run if that has one. */
-  select(signal, unit) {
-    for (const run of this.all) {
-      const twin = run.signals.get(signal.name);
-      const outline = ({ fullShape, stride, features }) =>
-        JSON.stringify([fullShape, stride, features]);
-      if (twin && outline(twin) === outline(signal)) run.#select(twin, unit);
-    }
+  phaseAt(step) {
+    return this.stages[countUpTo(this.stages, step, ([start]) => start) - 1]?.[1];
   }
 
-  #select(signal, unit) {
-    const [feature, place] = [Math.floor(unit / signal.area), unit % signal.area];
-    const [y, x] = [Math.floor(place / signal.width), place % signal.width];
-    this.selected = { signal, unit, feature, y, x, trace: signal.trace(unit) };
-    this.redraw();
+  /** The names of the signals whose drive changes at a step. */
+  changedAt(step) {
+    const changes = ({ drive }) => drive.steps[countUpTo(drive.steps, step) - 1] === step;
+    return [...this.signals.values()].filter(changes).map(({ name }) => name);
   }
 
-  /** Select, for a click on the image, the unit at that place in the finest map on show. */
-  selectBeneath(across, down) {
+  /** Whether a competition is in a pyramid, by default the winning one, or among all of them. */
+  shows({ feature }, pyramid = this.winning) {
+    return !this.hasPyramids || feature < 0 || feature === pyramid;
+  }
+
+  /** The latest competition to have started. The one before it is first left to finish. */
+  #contest() {
+    const { contests, step } = this;
+    const latest = (start) => {
+      let i = countUpTo(contests, start, (each) => each.start) - 1;
+      while (i >= 0 && !this.shows(contests[i], this.pyramid)) i--;
+      return contests[i];
+    };
+    const [old, next] = [latest(step - 1), latest(step)];
+    const goesOn = old?.outcome === "settled" && old.fixation === next.fixation;
+    const found = goesOn || old?.end >= step ? old : next;
+    return this.thinned && found?.fixation + 1 < this.fixation ? undefined : found;
+  }
+
+  /** A layer or, if it was not recorded, its zone, which has the same axes. */
+  layerOf(name) {
+    return this.signals.get(name) ?? this.signals.get(this.zones.get(name));
+  }
+
+  /** The same signal in each run that has it, with that run. */
+  peers(signal) {
+    return this.all.flatMap((run) => {
+      const own = run.signals.get(signal.name);
+      return own ? [[own.seek(run.step), run]] : [];
+    });
+  }
+
+  select(signal, { feature, y, x }, changes = {}) {
+    this.view.set({ unit: [this.index, signal.name, feature, y, x], ...changes });
+  }
+
+  /** Take the chosen unit or, if it is another run's, the one at its place in this. */
+  #findUnit() {
+    if (this.unitFor === this.view.unit) return;
+    this.unitFor = this.view.unit;
+    const [run, name, feature, y, x] = this.view.unit;
+    const [source, signal] = [this.all[run]?.signals.get(name), this.signals.get(name)];
+    const place = [source?.x.centre[x], source?.y.centre[y]];
+    const own = source === signal ? feature : signal?.features.indexOf(source?.features[feature]);
+    this.selected = null;
+    if (signal?.features[own] === undefined || place.includes(undefined)) return;
+    const unit = { feature: own, ...signal.nearest(...place) };
+    this.selected = { signal, ...unit, at: signal.history(unit) };
+  }
+
+  /** Select, for a place on the image, the unit there in the finest map on show. */
+  selectBeneath(x, y) {
     const maps = this.maps.panels.filter((panel) => !panel.asBars && !this.windowed(panel.signal));
-    const [finest] = maps.toSorted((a, b) => b.signal.area - a.signal.area);
-    if (finest) this.select(finest.signal, finest.unitAt(across, down));
+    const [finest] = maps.toSorted((a, b) => b.signal.width - a.signal.width);
+    if (!finest) return;
+    const { signal } = finest;
+    const place = signal.nearest(x, y);
+    if (!finest.inPyramid) return this.select(signal, { feature: finest.feature, ...place });
+    const feature = this.#pyramidAt(x, y);
+    const shown = feature === this.pyramid ? {} : { pyramid: this.channels[feature].name };
+    this.select(signal, { feature, ...place }, { ...shown, competitor: [] });
+  }
+
+  /** The pyramid of the fixation at a place, or else the one that is ever most driven there. */
+  #pyramidAt(x, y) {
+    const away = ({ orientation, length, thickness, ...centre }) => {
+      const angle = ((orientation ?? 0) * Math.PI) / 180;
+      const [cos, sin, dx, dy] = [Math.cos(angle), Math.sin(angle), x - centre.x, y - centre.y];
+      const across = Math.abs(dx * sin + dy * cos) / thickness;
+      return Math.max(across, (2 * Math.abs(dx * cos - dy * sin)) / length);
+    };
+    const near = this.fixations.flatMap((each, index) => (away(each) <= 1 ? [index] : []));
+    const [soonest] = near.sort(
+      (a, b) => Math.abs(a - this.fixation) - Math.abs(b - this.fixation),
+    );
+    if (soonest !== undefined) return this.pyramids[soonest];
+    const bottom = this.layers.map((name) => this.signals.get(name)).find(Boolean);
+    if (!bottom) return this.pyramid;
+    const place = bottom.nearest(x, y);
+    const peaks = this.channels.map((_, feature) =>
+      Math.max(...bottom.drive.trace({ feature, ...place })),
+    );
+    return Math.max(...peaks) > 0 ? peaks.indexOf(Math.max(...peaks)) : this.pyramid;
   }
 
   /** Whether a signal's axes are those of a window that follows attention. */
@@ -93,16 +178,28 @@ export class Run {
     return this.hasWindow && this.layers.includes(signal.name);
   }
 
-  /** The selected unit's left, top, right and bottom pixel in the image, if they are known. */
+  /** The left, top, right and bottom of the pixels that some rows and columns look at. */
+  field(signal, [left, top, right, bottom]) {
+    const own = [signal.x.reach[0][left], signal.y.reach[0][top]];
+    own.push(signal.x.reach[1][right], signal.y.reach[1][bottom]);
+    if (!this.windowed(signal)) return own;
+    const window = this.signals.get("window")?.seek(this.step).drive;
+    if (!window || window.stale) return null;
+    const [y, x, side] = Array.from(window.levels, (level) => Math.round(level * window.quantum));
+    const zoom = side ? side / this.windowSide : 1;
+    const [height, width] = this.imageShape;
+    return own.map((pixel, i) => {
+      const scaled = i < 2 ? Math.floor(pixel * zoom) : Math.ceil((pixel + 1) * zoom) - 1;
+      return Math.max(0, Math.min((i % 2 ? y : x) + scaled, (i % 2 ? height : width) - 1));
+    });
+  }
+
+  /** The selected unit's `field`, if there is one and it is known. */
   receptiveField() {
-    if (!this.selected) return null;
-    const { signal, y, x } = this.selected;
-    let [top, left] = [0, 0];
-    if (this.windowed(signal)) {
-      const place = this.signals.get("window")?.seek(this.step);
-      if (!place || place.stale) return null;
-      [top, left] = Array.from(place.levels, (level) => Math.round(level * place.quantum));
-    }
-    return [0, 1].flatMap((end) => [left + signal.x.reach[end][x], top + signal.y.reach[end][y]]);
+    const { signal, y, x } = this.selected ?? {};
+    return signal ? this.field(signal, [x, y, x, y]) : null;
   }
 }
+
+export const eventName = ({ kind, detail }) =>
+  kind === "stimulus" ? "a new frame" : `${kind} ${detail}`.trim();

@@ -1,114 +1,131 @@
-// Signals as `packing.py` stores them: for each kept step, spans of differences from the last.
+// A recorded ply. As in the recording, an activation is drive × gate, unless it is held.
 
-export async function inflate(text) {
-  const characters = atob(text);
-  const bytes = new Uint8Array(characters.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
-  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
-  return new Uint8Array(await new Response(stream).arrayBuffer());
-}
+import { countUpTo, Series } from "neurosim/series.js";
 
-/** How many items of an ascending list are at most `value`. */
-export function countUpTo(list, value, key = (item) => item) {
-  let [low, high] = [0, list.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (key(list[middle]) <= value) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
+const divisor = (a, b) => (b ? divisor(b, a % b) : a);
 
 export class Signal {
-  static async unpack(packed) {
-    return new Signal(packed, ...(await Promise.all(packed.streams.map(inflate))));
+  static async unpack(data) {
+    const shape = [data.features.length, data.y.centre.length, data.x.centre.length];
+    const [drive, clamps] = await Promise.all(
+      [data.drive, data.clamps].map((part) => part && Series.unpack(part, shape)),
+    );
+    const [depth, height, width] = shape;
+    return Object.assign(new Signal(), data, { drive, clamps, depth, height, width });
   }
 
-  constructor(packed, spanBytes, lowBytes, highBytes) {
-    Object.assign(this, packed, { streams: null });
-    [this.depth, this.height, this.width] = this.shape;
-    this.area = this.height * this.width;
-    this.levels = new Int16Array(this.depth * this.area);
-    this.applied = 0;
-    const deltas = new Int16Array(lowBytes.length);
-    for (let i = 0; i < deltas.length; i++) deltas[i] = lowBytes[i] | (highBytes[i] << 8);
-    this.deltas = deltas;
-    const spans = new Int32Array(spanBytes.buffer);
-    let [span, offset] = [0, 0];
-    this.frames = this.counts.map((count) => {
-      const starts = new Int32Array(count);
-      const offsets = new Int32Array(count + 1).fill(offset);
-      for (let i = 0, start = 0; i < count; i++, span += 2) {
-        start += spans[span];
-        offset += spans[span + 1];
-        starts[i] = start;
-        offsets[i + 1] = offset;
-      }
-      return { starts, offsets };
-    });
+  /** The series that its activations come from. `gate` is set once all are unpacked. */
+  get parts() {
+    return [this.drive, this.clamps, ...(this.gate?.parts ?? [])].filter(Boolean);
   }
 
-  /** Bring `levels` to a step, or to the last kept step before it. */
+  get low() {
+    return this.drive.low;
+  }
+
+  get high() {
+    return Math.max(this.drive.high, this.clamps?.high ?? 0);
+  }
+
+  /** How far a value on the page may be from the recording's. */
+  get error() {
+    const own = Math.max(this.drive.quantum, this.clamps?.quantum ?? 0) / 2;
+    return own + (this.gate ? this.gate.error * Math.max(this.high, -this.low) : 0);
+  }
+
+  /** The gap between the rows and columns that every part has. */
+  get stride() {
+    return this.parts.reduce((all, { stride }) => (all * stride) / divisor(all, stride), 1);
+  }
+
   seek(step) {
-    const wanted = countUpTo(this.steps, step);
-    while (this.applied < wanted) this.#apply(this.frames[this.applied++], 1);
-    while (this.applied > wanted) this.#apply(this.frames[--this.applied], -1);
-    this.stale = step >= this.until[wanted];
+    const parts = this.parts.map((part) => part.seek(step));
+    const stale = parts.filter((part) => part.stale).map((part) => part.until[part.applied] - 1);
+    this.version = parts.map((part) => part.applied).join();
+    this.warning = stale.length ? `as at step ${Math.min(...stale)}` : "";
     return this;
   }
 
-  #apply({ starts, offsets }, sign) {
-    const { levels, deltas } = this;
-    for (let span = 0; span < starts.length; span++) {
-      const [shift, stop] = [starts[span] - offsets[span], offsets[span + 1]];
-      for (let i = offsets[span]; i < stop; i++) levels[i + shift] += sign * deltas[i];
+  /** One feature's activations, on the rows and columns that the series `on` has. */
+  plane(feature, on = this.drive) {
+    const values = this.#resampled(this.drive, feature, on);
+    if (this.gate) {
+      const open = this.gate.plane(feature, on);
+      for (let i = 0; i < values.length; i++) values[i] *= open[i];
     }
-  }
-
-  /** What to say beside values that are out of date. */
-  get warning() {
-    return this.stale ? `as at step ${this.until[this.applied] - 1}` : "";
-  }
-
-  plane(feature) {
-    return this.levels.subarray(feature * this.area, (feature + 1) * this.area);
-  }
-
-  /** The largest level at each place, over all the features. */
-  flattened() {
-    const { levels, area, applied } = this;
-    if (this.flat?.applied !== applied) {
-      const most = levels.slice(0, area);
-      for (let start = area; start < levels.length; start += area) {
-        for (let i = 0; i < area; i++) if (levels[start + i] > most[i]) most[i] = levels[start + i];
-      }
-      this.flat = { applied, most };
+    if (this.clamps) {
+      const held = this.#resampled(this.clamps, feature, on);
+      for (let i = 0; i < values.length; i++) if (held[i] >= 0) values[i] = held[i];
     }
-    return this.flat.most;
+    return values;
   }
 
-  /** The index of the largest level. */
-  strongest() {
-    const { levels } = this;
+  drivePlane(feature) {
+    return this.#resampled(this.drive, feature, this.drive);
+  }
+
+  #resampled(series, feature, { width, height, stride }) {
+    const [values, { levels, quantum }] = [new Float32Array(width * height), series];
+    const scale = stride / series.stride;
+    for (let y = 0, i = 0; y < height; y++) {
+      const row = series.index({ feature, y: y * stride, x: 0 });
+      for (let x = 0; x < width; x++) values[i++] = levels[row + ((x * scale) | 0)] * quantum;
+    }
+    return values;
+  }
+
+  /** The most active unit of a feature, and its activation. */
+  strongest(feature) {
+    const [values, { width, stride }] = [this.plane(feature), this.drive];
     let best = 0;
-    for (let i = 1; i < levels.length; i++) if (levels[i] > levels[best]) best = i;
-    return best;
+    for (let i = 1; i < values.length; i++) if (values[i] > values[best]) best = i;
+    const [y, x] = [Math.floor(best / width) * stride, (best % width) * stride];
+    return { feature, y, x, value: values[best] };
   }
 
-  /** A unit's value at rest, and then in each kept frame. */
-  trace(unit) {
-    const level = new Int16Array(1);
-    const values = this.frames.map(({ starts, offsets }) => {
-      const span = countUpTo(starts, unit) - 1;
-      const place = offsets[span] + unit - starts[span];
-      if (span >= 0 && place < offsets[span + 1]) level[0] += this.deltas[place];
-      return level[0] * this.quantum;
+  /** Give a function from a step to a unit's drive, gate and activation. */
+  history(unit) {
+    const [drive, held] = [this.drive, this.clamps].map((part) => {
+      const values = part?.trace(unit);
+      return (step) => values?.[countUpTo(part.steps, step)] ?? -1;
     });
-    return [0, ...values];
+    const opening = this.gate?.history(unit);
+    return (step) => {
+      const gate = opening?.(step).activation ?? 1;
+      const activation = held(step) >= 0 ? held(step) : drive(step) * gate;
+      const stale = this.parts.some(({ steps, until }) => step >= until[countUpTo(steps, step)]);
+      return { drive: drive(step), gate, activation, held: held(step) >= 0, stale };
+    };
   }
 
-  format(value) {
-    return value.toFixed(Math.max(0, -Math.round(Math.log10(this.quantum))));
+  /** The steps at which any part changes or goes out of date. */
+  get moments() {
+    const steps = this.parts.flatMap((part) => [...part.steps, ...part.until]);
+    return [...new Set(steps)].sort((a, b) => a - b);
+  }
+
+  /** The row and column nearest to a place in pixels, among those that were kept. */
+  nearest(x, y) {
+    const [row, column] = [
+      [this.y.centre, y],
+      [this.x.centre, x],
+    ].map(([centres, value]) => {
+      let best = 0;
+      for (let i = 0, { stride } = this; i < centres.length; i += stride) {
+        if (Math.abs(centres[i] - value) < Math.abs(centres[best] - value)) best = i;
+      }
+      return best;
+    });
+    return { y: row, x: column };
+  }
+
+  /** The pixel under a row and column, which need not be whole. */
+  pixel(column, row) {
+    const [left, top, right, bottom] = this.extent;
+    return [
+      left + ((column + 0.5) * (right - left)) / this.width,
+      top + ((row + 0.5) * (bottom - top)) / this.height,
+    ];
   }
 
   /** Left, top, right and bottom of the units' places, in pixels. */
@@ -120,23 +137,10 @@ export class Signal {
     });
     return [left, top, right, bottom];
   }
-}
 
-/** The stimulus, as `film.py` stores it. */
-export class Film {
-  static async unpack({ pictures, steps, until }) {
-    const decoded = pictures.map(async (src) => {
-      const image = new Image();
-      await new Promise((onload, onerror) => Object.assign(image, { onload, onerror, src }));
-      return createImageBitmap(image);
-    });
-    return Object.assign(new Film(), { pictures: await Promise.all(decoded), steps, until });
-  }
-
-  seek(step) {
-    const shown = countUpTo(this.steps, step);
-    this.picture = this.pictures[shown - 1];
-    this.stale = step >= this.until[shown];
-    return this;
+  /** The same, for the rows and columns that one of its series has. */
+  extentOf({ width, height, stride }) {
+    const corners = [-0.5, -0.5, width - 0.5, height - 0.5].map((place) => place * stride);
+    return [...this.pixel(corners[0], corners[1]), ...this.pixel(corners[2], corners[3])];
   }
 }

@@ -1,32 +1,15 @@
 // Time: laying one run, or two, along one axis, and drawing it.
 
-import { INK, PASS, Plot, SOFT, ticks, UNIT } from "neurosim/drawing.js";
-import { countUpTo } from "neurosim/signal.js";
+import { HELD, INHIBITED, INK, PASS, Plot, SOFT, ticks } from "neurosim/drawing.js";
+import { countUpTo } from "neurosim/series.js";
 
-const SAME_PLACE = 1; // Pixels.
-const KINDS = ["feature", "orientation", "scale", "shape", "number"];
 const PHASE_COLOURS = new Map([
   ["interpret", "#cfd5de"],
   ["idle", "#eceff3"],
   ["fixate", PASS],
-  ["inhibit", "#5d3a9b"],
+  ["inhibit", INHIBITED],
 ]);
 const OTHER_COLOURS = ["#a9d8f3", "#56b4e9", "#0072b2", "#e69f00", "#009e73", "#f0e442", "#cc79a7"];
-
-/** The first fixation at which two runs differ, and how; null if none does. */
-export function divergence(first, second) {
-  const [tall, wide] = [0, 1].map((axis) => first.imageShape[axis] / second.imageShape[axis]);
-  const count = Math.max(first.fixations.length, second.fixations.length);
-  for (let index = 0; index < count; index++) {
-    const [a, b] = [first.fixations[index], second.fixations[index]];
-    if (!a || !b) return { index, how: `only ${(a ? first : second).name} has it` };
-    const apart = Math.hypot(a.x + 0.5 - (b.x + 0.5) * wide, a.y + 0.5 - (b.y + 0.5) * tall);
-    if (apart > SAME_PLACE) return { index, how: `${apart.toFixed(1)} px apart` };
-    const kind = KINDS.find((name) => name in a && name in b && a[name] !== b[name]);
-    if (kind) return { index, how: `${kind} ${a[kind] ?? "none"} and ${b[kind] ?? "none"}` };
-  }
-  return null;
-}
 
 /**
  * Each fixation takes as many positions as the slower run needs for it, and the quicker run waits
@@ -65,7 +48,7 @@ export class Timeline {
   }
 
   /** The first position at which a run shows a step. */
-  #position(run, step) {
+  position(run, step) {
     const i = Math.max(countUpTo(this.knots[run], step - 1) - 1, 0);
     return this.marks[i] + step - this.knots[run][i];
   }
@@ -73,38 +56,21 @@ export class Timeline {
   draw(position) {
     const { plot } = this;
     if (!plot.begin(position)) return;
-    const { width, height } = plot.canvas;
-    plot.place([0, 0, this.length || 1, 1], [8, 17, 8, this.runs.length > 1 ? 15 : 21]);
-    if (this.backdrop?.width === width && this.backdrop.height === height) {
-      plot.context.putImageData(this.backdrop, 0, 0);
-    } else {
+    plot.place([0, 0, this.length || 1, 1], [8, 17, 8, 21]);
+    plot.backdrop("", () => {
       this.#bands();
       this.#labels();
-      this.backdrop = plot.context.getImageData(0, 0, width, height);
-    }
+      this.#events();
+    });
     const [x, [, top, , tall]] = [plot.x(position), plot.box];
-    plot.line(
-      [
-        [x, top - 3],
-        [x, top + tall + 3],
-      ],
-      "white",
-      5,
-    );
-    plot.line(
-      [
-        [x, top - 3],
-        [x, top + tall + 3],
-      ],
-      INK,
-      2,
-    );
-    plot.dot(x, top + tall + 3, 4.5, INK);
+    plot.fill("white", x - 2.5, top - 3, 5, tall + 6);
+    plot.fill(INK, x - 1, top - 3, 2, tall + 6);
+    plot.dot(x, top + tall + 2, 4, INK);
   }
 
   #bands() {
     const { plot, runs } = this;
-    runs.forEach(({ stages, events, ends, name }, run) => {
+    runs.forEach(({ stages, ends }, run) => {
       const [top, bottom] = [run / runs.length, (run + 0.92) / runs.length];
       const band = (colour, from, to) => {
         const [left, right] = [Math.max(from - 0.5, 0), Math.min(to + 0.5, this.length)];
@@ -114,25 +80,34 @@ export class Timeline {
         const last = (stages[i + 1]?.[0] ?? runs[run].lastStep + 1) - 1;
         band(
           this.colours.get(phase) ?? "#eceff3",
-          this.#position(run, start),
-          this.#position(run, last),
+          this.position(run, start),
+          this.position(run, last),
         );
       });
       ends.forEach((end, i) => {
-        const waitsFrom = this.#position(run, end) + 1;
+        const waitsFrom = this.position(run, end) + 1;
         if (waitsFrom <= this.marks[i + 1]) band("white", waitsFrom, this.marks[i + 1]);
       });
-      const middle = plot.y((top + bottom) / 2);
-      for (const { step } of events) {
-        plot.stroke(plot.dot(plot.x(this.#position(run, step)), middle, 3, UNIT), "white");
-      }
-      if (runs.length > 1) {
-        plot.text(
-          `${run ? "lower" : "upper"}: ${name}`,
-          run ? plot.width - 8 : 8,
-          plot.height - 6,
-          run ? "right" : "left",
-        );
+    });
+  }
+
+  /** Mark frames and restarts with a notch, and interventions with a flag, named if there is room. */
+  #events() {
+    const { plot, runs } = this;
+    const [left, , width, height] = plot.box;
+    runs.forEach(({ events }, run) => {
+      const [top, tall] = [plot.y(run / runs.length), (0.92 * height) / runs.length];
+      const at = ({ step }) => plot.x(this.position(run, step));
+      for (const event of events) if (event.routine) plot.fill(INK, at(event) - 0.5, top, 1, 4);
+      let taken = 0;
+      for (const event of events.filter(({ routine }) => !routine)) {
+        const [x, wide] = [at(event), plot.measure(event.kind) + 8];
+        plot.fill(HELD, x - 1.5, top - 2, 3, tall + 4);
+        const start = Math.min(x, left + width - wide);
+        if (start < taken) continue;
+        plot.fill(HELD, start, top + tall / 2 - 7, wide, 14);
+        plot.text(event.kind, start + 4, top + tall / 2, "left", "white");
+        taken = start + wide;
       }
     });
   }
@@ -140,35 +115,32 @@ export class Timeline {
   #labels() {
     const { plot, runs } = this;
     const [, top, width, height] = plot.box;
-    plot.text("fixation", 8, 7, "left");
-    const last = this.marks.length - 3;
-    let taken = 34;
-    ticks(0, last, width / 45, 1).forEach((index) => {
+    let taken = 0;
+    /** Write a label at a tick, unless it would meet the last. */
+    const label = (text, x, y, colour) => {
+      const wide = plot.measure(text);
+      const start = Math.max(2, Math.min(x - wide / 2, plot.width - wide - 2));
+      if (start < taken) return;
+      plot.text(text, start, y, "left", colour);
+      taken = start + wide + 8;
+    };
+    if (this.marks.length > 2) label("fixation", 0, 7, SOFT);
+    for (const index of this.marks.length > 2
+      ? ticks(0, this.marks.length - 3, width / 45, 1)
+      : []) {
       const x = plot.x(this.marks[index + 1]);
-      if (x - taken < 14 + 6 * String(index).length) return;
-      taken = x;
-      plot.line(
-        [
-          [x, top - 4],
-          [x, top],
-        ],
-        INK,
-      );
-      plot.text(index, x, 7, "center", INK);
-    });
-    if (runs.length > 1) return;
+      plot.fill(INK, x - 0.5, top - 4, 1, 4);
+      label(index, x, 7, INK);
+    }
+    taken = 0;
+    const bottom = top + height + 14;
+    if (runs.length > 1)
+      return label("upper: the run on the left · lower: the run on the right", 0, bottom, SOFT);
     const { firstStep, lastStep } = runs[0];
     for (const step of ticks(firstStep, lastStep, width / 90, 1)) {
       const x = plot.x(step - firstStep);
-      plot.line(
-        [
-          [x, top + height],
-          [x, top + height + 3],
-        ],
-        SOFT,
-      );
-      if (step === firstStep) plot.text(`step ${step}`, x, top + height + 13, "left");
-      else plot.text(step, x, top + height + 13, x > width - 8 ? "right" : "center");
+      plot.fill(SOFT, x - 0.5, top + height, 1, 3);
+      label(step === firstStep ? `step ${step}` : step, x, bottom, SOFT);
     }
   }
 }

@@ -1,0 +1,43 @@
+"""The terms that the page explains in place. The manual's glossary is made from them too."""
+
+GLOSSARY = {
+    "activation": "What a unit tells the units above it: its drive times its gate.",
+    "activity": "A competitor's strength while it competes. The rule changes it at each step.",
+    "beam": "The part of each layer that attention is still considering. It starts as the whole "
+    "top layer, and narrows in each layer below to the inputs of the winners above.",
+    "cell": "All the units at one place in a ply, one for each feature.",
+    "clamp": "An intervention that holds units at a chosen value.",
+    "competition": "A contest, held over some steps under a rule, in which the weaker are "
+    "suppressed until the winners are left. Also called winner-take-all, or WTA.",
+    "cue": "An intervention that strengthens the input around a place.",
+    "decay": "The rule in which each competitor loses activity to every one that is stronger by "
+    "more than θ. Near-ties win together.",
+    "direct-max": "The rule in which the strongest competitor alone wins, in one step.",
+    "drive": "What a unit or a competitor gets from its inputs, before any gate.",
+    "fixation": "One act of attention: the place that a selection settles on.",
+    "gate": "How much of a unit's drive attention lets through, from 0 to 1. It closes on the "
+    "losers of a competition.",
+    "high frequency": "A view of fine detail, in which the members of a group are seen one by one.",
+    "inhibit zone": "The units in the beam that are still competing, or have lost.",
+    "inhibition of return": "The suppression of what was attended, so that attention moves on.",
+    "intervention": "A script's change to a running model: a lesion, a clamp or a cue.",
+    "layer": "One ply of a pyramid. Layer 0 is nearest the image, and each one above is coarser.",
+    "leaky": "The rule in which competitors gather their drive, leak and inhibit each other, "
+    "until one reaches a threshold.",
+    "lesion": "An intervention that silences units.",
+    "low frequency": "A blurred view, in which a group is seen as one whole.",
+    "pass zone": "The units under the winners of a competition. Their gates stay open.",
+    "peak": "The strongest RF in its neighbourhood. Under some rules only peaks compete.",
+    "ply": "A sheet of units, with rows, columns and features, that changes as one at each step.",
+    "pyramid": "The stack of layers that measures one feature, such as edges at 90°.",
+    "region": "A connected salient area, which the singular-plural model attends to as one thing.",
+    "RF": "Receptive field: the patch that a unit or a competitor draws on. In selective tuning, "
+    "the competitors are strips of a layer.",
+    "saliency": "How strongly a thing calls for attention. An RF's is its mean activation, "
+    "weighted by its size.",
+    "selection": "One choice of what to attend to, with all the competitions that lead to it.",
+    "step": "One tick of the simulation's clock, in which activation climbs one layer.",
+    "trace": "What is left of a thing that appeared in a film, and is fading.",
+    "unit": "One simulated neuron, which answers to one feature at one place.",
+    "θ": "Theta, decay's threshold: competitors within it of the strongest are not suppressed.",
+}

@@ -1,0 +1,135 @@
+// The sentence that says what is happening at a step, and why.
+
+import { brief, counted, grouped, placeName } from "neurosim/text.js";
+
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const withArticle = (noun) => `${/^[aeiou]/i.test(noun) ? "an" : "a"} ${noun}`;
+
+export function story(run) {
+  const { step, contest, events } = run;
+  const restart = events.find((event) => event.step === step && event.kind === "restart");
+  let sentence;
+  if (run.ends[run.fixation] === step) sentence = conclusion(run, run.fixations[run.fixation]);
+  else if (restart) sentence = `the selection starts again, because ${restart.detail}`;
+  else if (contest && underWay(run, contest)) sentence = competing(run, contest);
+  else sentence = between(run);
+  return `${capital(sentence)}${step === run.lastStep ? "; here the recording ends" : ""}.`;
+}
+
+/** Whether a competition is still going, or is waiting for those of the other pyramids. */
+function underWay(run, contest) {
+  const waiting = run.hasPyramids && run.phaseAt(run.step - 1) === run.phaseAt(contest.start);
+  return run.step <= contest.end || (waiting && contest.fixation === run.fixation);
+}
+
+function competing(run, contest) {
+  const { step } = run;
+  const { count, noun, rule, venue, drawn, winners, outcome } = contest;
+  const across = contest.label === "across";
+  const some = contest.entrants ? counted(count, noun) : `${counted(count, noun)} or more`;
+  const who = across ? `the winners of all the pyramids (${some})` : some;
+  if (step >= contest.end && outcome === "settled") {
+    const result = `in ${venue}, ${counted(winners, noun)} won and ${grouped(count - winners)} lost`;
+    return result + consequence(run, contest);
+  }
+  const contestants = `${who} ${count === 1 ? "competes" : "compete"} in ${venue} under ${rule}`;
+  if (step === contest.start) {
+    const most = drawn.reduce((best, each) => (each.drive > best.drive ? each : best));
+    if (rule === "random") return `a selection begins: ${contestants}, so one is drawn by lot`;
+    return `a selection begins: ${contestants}, and ${contest.nameOf(most)} has the most drive`;
+  }
+  const now = (member) => member.curve[contest.reached(step)];
+  const [leader, ...others] = drawn.toSorted((a, b) => now(b) - now(a));
+  const rival = others.find((each) => !(each.won && leader.won));
+  const lead = `${contestants}: ${contest.nameOf(leader)} leads with ${brief(now(leader))}`;
+  if (!rival) return lead;
+  const before = rival.curve[0];
+  const course = now(rival) < before ? `has fallen from ${brief(before)} to` : "is at";
+  return `${lead}, and the best of ${leader.won ? "the losers" : "the rest"} ${course} ${brief(now(rival))}`;
+}
+
+function consequence(run, contest) {
+  const phase = run.phaseAt(run.step);
+  const gates = run.gating ? ", so the gate closes on the losers" : "";
+  if (!run.hasPyramids) return gates;
+  if (phase === run.phaseAt(contest.start)) return ", and the beam waits for the other pyramids";
+  if (phase?.startsWith("between")) return "; next the pyramids' winners compete with each other";
+  if (phase?.startsWith("layer")) return `, so the beam narrows to the winners' inputs in ${phase}`;
+  return ", so the winners are the pass zone that attention settles on";
+}
+
+function conclusion(run, fixation) {
+  const place = placeName(fixation.x, fixation.y);
+  if (run.hasWindow) return reading(fixation, place);
+  const own = run.contests.filter(
+    (each) => each.fixation === run.fixation && each.outcome === "settled" && run.shows(each),
+  );
+  const contest = own.findLast((each) => each.label === "across") ?? own[0];
+  const pyramid = run.channels[run.pyramids[run.fixation]]?.name;
+  const what = `fixation ${run.fixation} is ${pyramid ? `on ${pyramid} ` : ""}at ${place}`;
+  if (!contest) return what;
+  const inhibited = run.fixation && run.signals.has("inhibition");
+  const others = contest.winners - 1;
+  const ties = others ? ` (${counted(others, contest.noun)} won with it)` : "";
+  const state = inhibited ? ", with earlier places under inhibition of return, " : " ";
+  return `${what}${ties}, because${state}${reason(contest)}`;
+}
+
+function reason(contest) {
+  const [winner, rival] = [contest.drawn[0], contest.drawn.find((each) => !each.won)];
+  if (contest.rule === "random" && rival) return `it was drawn by lot among ${contest.count}`;
+  if (!rival) return "nothing else could compete with it";
+  const [own, other] = [brief(winner.drive), `${brief(rival.drive)} of ${contest.nameOf(rival)}`];
+  if (winner.drive > rival.drive) return `its drive of ${own} beat the ${other}, the best loser`;
+  return `it came first under ${contest.rule}, though its drive of ${own} was no more than the ${other}`;
+}
+
+/** Say what the classifier named, and why it is one thing or many. */
+function reading({ scale, shape, number, plural }, place) {
+  if (!shape) {
+    return `nothing is recognised at ${place} at the ${scale} frequency, because no one shape's output unit passed the threshold alone`;
+  }
+  const [one, many] = [`“${withArticle(shape)}”`, `“${plural}”`];
+  if (number === "plural") {
+    return `the answer at ${place} is ${many} and not ${one}, because the ${shape} was found in the parts of a larger region, at the high frequency`;
+  }
+  const how = scale === "low" ? "the region as a whole" : "a region that is one small figure";
+  return `the answer at ${place} is ${one} and not ${many}, because the ${shape} was found in ${how}, at the ${scale} frequency`;
+}
+
+/** Say what goes on outside competitions. A phase is recorded from the step that decides on it. */
+function between(run) {
+  const [before, now] = [run.phaseAt(run.step - 1), run.phaseAt(run.step)];
+  const latest = run.completed - 1;
+  if (run.step === run.firstStep) return "the network is at rest, and nothing has climbed it yet";
+  if (now === "idle")
+    return "nothing is left that is strong enough to attend to, so attention waits";
+  if (run.hasWindow && before?.startsWith("classify")) return classifying(run, before);
+  if (before === "inhibit" && run.hasPyramids) {
+    return "the gates open and the beam withdraws, so that the losers can be heard again";
+  }
+  if ([before, now].includes("inhibit") && latest >= 0) {
+    return `inhibition of return falls on the place of fixation ${latest}, so that attention can move on`;
+  }
+  if (before === "fixate") {
+    const effect =
+      ", while the gates' effect climbs to the top layer, which then answers to it alone";
+    return `the pass zone is held${run.gating ? effect : ""}`;
+  }
+  if (before === "interpret") {
+    const source = latest < 0 ? "the picture" : "what is not inhibited";
+    return `activation from ${source} climbs a layer a step, so that a selection can begin at the top`;
+  }
+  const changed = run.changedAt(run.step);
+  const phase = before ? `the model is in its phase “${before}”, and ` : "";
+  if (!changed.length) return `${phase}no recorded signal changes`;
+  return `${phase}this step changes ${new Intl.ListFormat("en-GB").format(changed)}`;
+}
+
+function classifying(run, phase) {
+  const { x, y } = run.fixations[run.fixation] ?? {};
+  const region = x === undefined ? "one region" : `the region at ${placeName(x, y)}`;
+  const view = phase.endsWith("low") ? "low frequency, as a whole" : "high frequency, in detail";
+  const top = run.changedAt(run.step).findLast((name) => run.layers.includes(name));
+  return `the gate shows the classifier ${region} at the ${view}${top ? `, and that has climbed to ${top}` : ""}`;
+}
