@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from neurosim.core.arrays import Doubles, Mask
@@ -76,9 +76,9 @@ def outline(ax: Axes, signal: Signal, mask: Mask, colour: str, width: float = 1.
     upright = np.c_[x[columns], y[rows], x[columns], y[rows + 1]]
     rows, columns = np.nonzero(np.diff(mask, axis=0, prepend=False, append=False))
     level = np.c_[x[columns], y[rows], x[columns + 1], y[rows]]
-    segments = list(np.r_[upright, level].reshape(-1, 2, 2))
-    lines = LineCollection(segments, colors=colour, linewidths=width, capstyle="projecting")
-    ax.add_collection(lines, autolim=False)
+    # One line, broken by NaN, draws far sooner than a line for each segment.
+    ends = np.pad(np.r_[upright, level], ((0, 0), (0, 2)), constant_values=np.nan).reshape(-1, 2)
+    ax.add_artist(Line2D(*ends.T, color=colour, linewidth=width, solid_capstyle="projecting"))
 
 
 def say(ax: Axes, text: str) -> None:

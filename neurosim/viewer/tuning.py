@@ -29,7 +29,9 @@ def plot_layer(recording: Recording, layer: int, fixation: int = 0, ax: Axes | N
         outline(ax, signal, np.asarray(zone > 0), LOSER)
         outline(ax, signal, np.asarray(zone > 1), WINNER, 1.6)
         keys = [Line2D([], [], color=colour) for colour in (WINNER, LOSER)]
-        ax.legend(keys, ["pass zone", "inhibit zone"], fontsize=8, loc="lower left")
+        low = recording.fixation(fixation).y > recording.image_shape[0] / 2
+        names = "pass zone", "inhibit zone"
+        ax.legend(keys, names, fontsize=8, loc="upper left" if low else "lower left")
     image_axes(ax, recording)
     size = f"{signal.shape[2]}×{signal.shape[1]}"
     ax.set_title(f"Layer {layer} ({size}) of “{signal.features[pyramid]}”", parse_math=False)
