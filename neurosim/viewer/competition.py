@@ -1,15 +1,43 @@
 """A competition's activities over time."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from neurosim.core.arrays import Doubles, Ints
 from neurosim.models.fixations import TuningFixation
 from neurosim.recording.reader import Recording
 from neurosim.viewer.canvas import BAND, LOSER, WINNER, axes, say
+from neurosim.viewer.packing import evenly
 from neurosim.viewer.tuning import winning_pyramid
 
 MOST_CURVES = 60
+FEW_STEPS = 15  # In a shorter competition each step is marked.
+BAND_ALPHA = 0.3
+WITHIN, NONE_RECORDED = "within θ", "No competition was recorded."
+
+
+class Group(NamedTuple):
+    """The winners or the losers. `curves` is (competitor, step), for those that are drawn."""
+
+    label: str
+    colour: str
+    curves: Doubles
+
+
+class Chart(NamedTuple):
+    """What a figure or an animation shows of a competition. `band` is θ below the strongest."""
+
+    title: tuple[str, str]
+    steps: Ints
+    groups: list[Group]
+    band: tuple[float, float] | None
+    limits: tuple[float, float]
 
 
 def telling_competition(recording: Recording, fixation: int = 0) -> int | None:
@@ -26,40 +54,64 @@ def telling_competition(recording: Recording, fixation: int = 0) -> int | None:
     return int(table.steps[::-1].idxmax()) if len(table) else None
 
 
-def plot_competition(
-    recording: Recording, number: int | None = None, ax: Axes | None = None
-) -> Axes:
-    """Draw a competition's activities at each step; by default, the first fixation's longest."""
-    ax = axes(ax)
-    number = telling_competition(recording) if number is None else number
-    if number is None:
-        say(ax, "No competition was recorded.")
-        return ax
-    activity = recording.competition(number)
-    steps, history, won = activity.step.values, activity.values, activity.won.values
-    for members, colour, name in ((~won, LOSER, "loser"), (won, WINNER, "winner")):
-        chosen = np.flatnonzero(members)
-        label = f"{chosen.size:,} {name}{'' if chosen.size == 1 else 's'}"
-        if chosen.size > MOST_CURVES:
-            chosen = chosen[np.linspace(0, chosen.size - 1, MOST_CURVES).astype(int)]
-            label += f" ({MOST_CURVES} drawn)"
-        if chosen.size:
-            marker = "." if steps.size < 15 else ""
-            lines = ax.plot(steps, history[:, chosen], color=colour, lw=1, alpha=0.7, marker=marker)
-            lines[0].set_label(label)
-    facts, best = activity.attrs, history[0].max()
-    if facts["theta"]:
-        ax.axhspan(best - facts["theta"], best, color=BAND, alpha=0.3, lw=0, label="within θ")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+def chart(recording: Recording, table: pd.DataFrame, number: int) -> Chart:
+    """Choose the curves and the words for a competition in ``table("competitions")``."""
+    history, facts = recording.activities(number), dict(table.loc[number].items())
+    winners = facts["winners"]
+    # Only the leading losers may have been recorded, and the older formats do not count the rest.
+    losers = (facts["entrants"] or facts["competitors"]) - winners
+    noun = "loser" if facts["outcome"] == "settled" else "competitor"
+    groups = (
+        _group(history[:, winners:], losers, noun, LOSER, exact=facts["entrants"] > 0),
+        _group(history[:, :winners], winners, "winner", WINNER, exact=True),
+    )
     among = {"across": "all pyramids' winners", "within": "one pyramid"}.get(facts["label"])
     place = ", ".join(dict.fromkeys(filter(None, [among or facts["label"], facts["signal"]])))
     length = f"{facts['steps']} step{'' if facts['steps'] == 1 else 's'}"
-    title = f"Competition {number} ({place})\n{facts['rule']}: {facts['outcome']} after {length}"
-    ax.set_title(title, parse_math=False)
-    ax.set(
-        xlabel="step",
-        ylabel="activity",
-        ylim=(min(history.min(), 0), 1.05 * max(history.max(), 0) or 1),
+    best = history[0].max()
+    return Chart(
+        (f"Competition {number} ({place})", f"{facts['rule']}: {facts['outcome']} after {length}"),
+        facts["start_step"] + np.arange(len(history)),
+        [group for group in groups if group],
+        (best - facts["theta"], best) if facts["theta"] else None,
+        (min(history.min(), 0), 1.05 * max(history.max(), 0) or 1),
     )
-    ax.legend(fontsize=8, loc="lower left" if best >= history.max() else "upper left")
+
+
+def _group(history: Doubles, count: int, noun: str, colour: str, exact: bool) -> Group | None:
+    if count == 0:
+        return None
+    curves = evenly(history.T, MOST_CURVES)
+    label = f"{'' if exact else 'at least '}{count:,} {noun}{'' if count == 1 else 's'}"
+    if len(curves) < count or not exact:
+        label += f" ({len(curves)} drawn)"
+    return Group(label, colour, curves)
+
+
+def plot_competition(
+    recording: Recording, number: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw a competition's activities at each step; by default, the first fixation's longest.
+
+    The legend counts all who won and lost, and says how many of them are drawn.
+    """
+    ax = axes(ax)
+    number = telling_competition(recording) if number is None else number
+    if number is None:
+        say(ax, NONE_RECORDED)
+        return ax
+    title, steps, groups, band, limits = chart(recording, recording.table("competitions"), number)
+    style: dict[str, Any] = {"lw": 1, "alpha": 0.7, "marker": "." if steps.size < FEW_STEPS else ""}
+    keys: list[Artist] = []
+    for label, colour, curves in groups:
+        ax.plot(steps, curves.T, color=colour, **style)
+        keys.append(Line2D([], [], color=colour, label=label, **style))
+    if band:
+        keys.append(ax.axhspan(*band, color=BAND, alpha=BAND_ALPHA, lw=0, label=WITHIN))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set_title("\n".join(title), parse_math=False)
+    ax.set(xlabel="step", ylabel="activity", ylim=limits)
+    curves = np.vstack([group.curves for group in groups])
+    rises = curves.max() > curves[:, 0].max()
+    ax.legend(handles=keys, fontsize=8, loc="upper left" if rises else "lower left")
     return ax
