@@ -23,6 +23,7 @@ NAMES = (
     "breadth",
     "sweep",
     "page",
+    "figures",
 )
 PAGE = Path(__file__).parents[2] / "docs" / "speed.md"
 UNITS = {"s": (("µs", 1e-6), ("ms", 1e-3), ("s", 1)), "B": (("kB", 1e3), ("MB", 1e6), ("GB", 1e9))}
