@@ -1,4 +1,4 @@
-"""Opening pages in headless Chromium, for the page's tests and its benchmark."""
+"""Opening pages in a headless browser, for the page's tests and its benchmark."""
 
 import os
 import shutil
@@ -7,21 +7,28 @@ from contextlib import contextmanager
 from playwright.sync_api import sync_playwright
 
 LAPTOP = {"width": 1366, "height": 768}
+PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox", "firefox-esr"),
+}
 
 
-def chromium_path():
-    """Give the browser that NEUROSIM_CHROMIUM names, or one on the PATH, or None."""
-    if named := os.environ.get("NEUROSIM_CHROMIUM"):
+def browser_path(name):
+    """Give the program that NEUROSIM_CHROMIUM or NEUROSIM_FIREFOX names, or one on the PATH."""
+    if named := os.environ.get(f"NEUROSIM_{name.upper()}"):
         return shutil.which(named) or named
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    return next(filter(None, found), None)
+    return next(filter(None, map(shutil.which, PROGRAMS[name])), None)
 
 
 @contextmanager
-def chromium():
+def launched(name="chromium"):
     with sync_playwright() as playwright:
-        arguments = ["--disable-gpu", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=chromium_path(), args=arguments)
+        path = browser_path(name)
+        if name == "firefox":
+            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+        else:
+            arguments = ["--disable-gpu", "--disable-quic"]
+            yield playwright.chromium.launch(executable_path=path, args=arguments)
 
 
 def drawn(page):

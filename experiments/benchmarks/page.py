@@ -7,7 +7,7 @@ from skimage import data
 
 import neurosim
 from experiments.benchmarks.timing import Row, best
-from experiments.browser import LAPTOP, chromium, drawn
+from experiments.browser import LAPTOP, launched, drawn
 
 FRAMES = 300
 # Drag from end to end, one move for each frame that the browser draws.
@@ -42,6 +42,6 @@ def against_limits(browser, name, model, folder):
 def measure():
     default = neurosim.SelectiveTuning()
     longer = neurosim.SelectiveTuning(fixations=10 * default.fixations)
-    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+    with tempfile.TemporaryDirectory() as folder, launched() as browser:
         for name, model in (("a default run", default), ("a run ten times as long", longer)):
             yield from against_limits(browser, name, model, Path(folder))

@@ -69,7 +69,7 @@ export class CompetitionPanel {
     );
     const course = `${rule}: ${outcome} after ${counted(steps, "step")} (no. ${contest.competition})`;
     const chosen = picked && `Chosen: ${contest.nameOf(picked)}, with drive ${brief(picked.drive)}`;
-    setExplained(this.caption, `${course}. ${chosen || "Click a curve to see whose it is"}.`);
+    setExplained(this.caption, `${course}. ${chosen || "Click a curve"}.`);
     const won = drawn.filter((member) => member.won).length;
     const rest = counted(count - winners, outcome === "settled" ? "loser" : "competitor");
     const keys = legend([

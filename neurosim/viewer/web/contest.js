@@ -33,6 +33,7 @@ export class Contest {
 
   /** Where it is held, such as "layer2 of edge 90". */
   get venue() {
+    if (this.noun === "region") return "the saliency map";
     const pyramid = this.run.hasPyramids && this.run.channels[this.feature]?.name;
     return [this.signal || this.label || "the network", pyramid].filter(Boolean).join(" of ");
   }
@@ -69,7 +70,7 @@ export class Contest {
   /** Name a competitor, such as "the RF of edge 90 at x 84, y 54". */
   nameOf(member) {
     const centre = this.centre(member);
-    const kind = this.feature < 0 && this.featureOf(member);
+    const kind = this.feature < 0 && this.noun !== "region" && this.featureOf(member);
     const place = centre ? `at ${placeName(...centre)}` : `in row ${member.y}, column ${member.x}`;
     return `the ${this.noun} ${kind ? `of ${kind} ` : ""}${place}`;
   }

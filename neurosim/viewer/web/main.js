@@ -27,7 +27,10 @@ runs.push(...(await Promise.all(unpacking)));
 const timeline = new Timeline(runs, byId("timeline").querySelector("canvas"));
 const interventions = runs
   .flatMap((run) => run.events.filter(({ routine }) => !routine).map((event) => ({ run, event })))
-  .map((each) => ({ ...each, position: timeline.position(each.run.index, each.event.step) }))
+  .map(({ run, event }) => {
+    const inEffect = Math.min(event.step + 1, run.lastStep);
+    return { run, event, position: timeline.position(run.index, inEffect) };
+  })
   .sort((a, b) => a.position - b.position);
 let playing = null;
 let pending = false;

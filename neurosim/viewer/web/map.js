@@ -55,6 +55,7 @@ export class MapPanel {
       bar.append(this.menu);
     }
     const pictures = element("div", "pictures", plot.node);
+    pictures.classList.toggle("tall", signal.width < 1.15 * signal.height);
     this.node = element("div", "panel", bar, this.note, pictures);
     this.node.dataset.signal = name;
     if (signal.gate && run.layers.includes(name) && !this.asBars) {

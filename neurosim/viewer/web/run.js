@@ -31,9 +31,8 @@ export class Run {
       (Panel) => new Panel(this),
     );
     const outputs = this.output ? [outputsCard(this)] : [];
-    this.panels = [image, this.maps, competition, ...outputs, unit];
-    const plots = element("div", "plots", ...this.panels.slice(2).map(({ node }) => node));
-    this.node = element("article", "run", image.node, this.maps.node, plots);
+    this.panels = [image, competition, this.maps, ...outputs, unit];
+    this.node = element("article", "run", ...this.panels.map(({ node }) => node));
     this.head = this.#head();
   }
 
@@ -73,8 +72,12 @@ export class Run {
     const time = msPerStep ? ` (${Number((step * msPerStep).toPrecision(9))} ms)` : "";
     setText(this.now, [`step ${step}${time}`, phases.join(" → ")].filter(Boolean).join(" · "));
     setExplained(this.story, story(this));
-    const events = this.events.filter((event) => event.step === step).map(eventName);
-    setExplained(this.happened, events.length ? `At this step: ${events.join("; ")}.` : "");
+    const listed = (label, wanted) => {
+      const names = this.events.filter(wanted).map(eventName);
+      return names.length ? `${label}: ${names.join("; ")}. ` : "";
+    };
+    const acting = listed("Now in effect", (event) => event.step === step - 1 && !event.routine);
+    setExplained(this.happened, acting + listed("At this step", (event) => event.step === step));
     for (const panel of this.panels) panel.draw();
   }
 
