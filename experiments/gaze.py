@@ -1,5 +1,9 @@
-"""How well does free-viewing predict human gaze? Each image is scored with a readout that was
-fitted to the other folds, never with the shipped one."""
+"""How well do the default model and the free-viewing preset predict where people look?
+
+    python -m experiments.gaze --data FOLDER
+
+Each image is scored with a readout that was fitted to the other folds, never with the shipped one.
+"""
 
 import tempfile
 from pathlib import Path
@@ -43,6 +47,8 @@ def scanpaths(image, weights):
     ):
         yield name, False, gaze.scanpath(model.replace(centre_prior=None, **changes), shown)
         yield name, True, gaze.scanpath(model.replace(**changes), shown)
+    default = neurosim.SelectiveTuning(fixations=8)
+    yield "the default model (edges)", False, gaze.scanpath(default, image)
     prior = centre_prior(image.shape, BASELINE_CENTRE_SIGMA)
     bgr = np.rint(np.atleast_3d(image)[..., ::-1] * 255).astype(np.uint8)
     for name, method in BASELINES.items():
