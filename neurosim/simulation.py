@@ -34,7 +34,7 @@ _CUT_SHORT = "closed before the end"
 
 @dataclass(frozen=True)
 class Run:
-    """The outcome of a simulation.
+    """The outcome of a simulation. In Jupyter it shows its ending, parameters and first fixations.
 
     Attributes
     ----------
@@ -63,6 +63,12 @@ class Simulation:
 
     An intervention made at one step takes effect at the next.
 
+    A model, a simulation and a recording keep their own copies of the arrays that you give them,
+    and hand out only copies or read-only views. A path keeps the meaning that it had when you gave
+    it, with `~` expanded. A closed simulation can still be read. One that you never close has its
+    recording finished when it is dropped or the script ends. A simulation cannot be copied: make
+    another with the same seed.
+
     Parameters
     ----------
     image
@@ -76,6 +82,11 @@ class Simulation:
         ``["layer*", "competitions"]``. The choice never changes a result.
     force
         Replace `out` if it exists, once this run has succeeded.
+
+    Attributes
+    ----------
+    network, env, rng
+        The run's `Network`, its SimPy environment, and its one random generator.
 
     Examples
     --------
@@ -246,7 +257,10 @@ class Simulation:
         return self.network.process(generator)
 
     def present(self, image: ImageLike) -> None:
-        """Replace the stimulus with another of the same height and width."""
+        """Replace the stimulus with another of the same height and width.
+
+        Inhibition stays, and a film's trace is cleared.
+        """
         self._show(image, self.attention.present)
 
     def cue(self, x: float, y: float, radius: float, gain: float = 2.0) -> None:

@@ -23,7 +23,9 @@ from neurosim.stimuli.images import load_image
 SIGMA = 24.0
 """The blur of the human fixations in pixels: one degree in the OSIE data."""
 FIXATIONS = 8
+"""How many of a model's fixations are scored."""
 SEPARATION = 60.0
+"""A fixation within this many pixels of an earlier one scores 0."""
 
 
 def human_map(points: ArrayLike, shape: tuple[int, ...], sigma: float = SIGMA) -> Doubles:
@@ -73,12 +75,9 @@ def score_folder(
 ) -> pd.DataFrame:
     """Score a function from an image to its (x, y) fixations on every image of a gaze table.
 
-    `folder` and any further options are those of `read_gaze`.
-
-    Returns
-    -------
-    A row for each image: its `score`, its number of `human_fixations`, and how many of those were
-    left out as `off_image`.
+    `folder` and any further options are those of `read_gaze`. The result has a row for each image:
+    its `score`, its number of `human_fixations`, and how many of those were left out as
+    `off_image`.
     """
     rows = []
     viewings = read_gaze(folder, **reading)

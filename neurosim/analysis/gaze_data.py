@@ -44,6 +44,9 @@ def read_gaze(
 ) -> list[Viewing]:
     """Read a plain table, an EyeLink fixation report or a Tobii Pro Lab export.
 
+    Each image's `fixations` is a pandas table, indexed by line number, with x and y in the image's
+    pixels and whichever of the columns below the file has. A plain table's others are kept as text.
+
     Parameters
     ----------
     folder
@@ -57,7 +60,8 @@ def read_gaze(
     trust
         Accept coordinates that do not seem to fit the images.
     **placement
-        `units`, `pixels_per_degree`, `origin`, `screen`, `shown` and `corner`, as in `Placement`.
+        `units`, `pixels_per_degree`, `origin`, `screen`, `shown` and `corner`: the options of
+        `neurosim gaze` that say where the picture lay. Sizes and places are pairs of numbers.
     """
     where, columns = Placement(**placement), columns or {}
     path = find_table(folder)

@@ -23,6 +23,9 @@ Input: TypeAlias = tuple[Sheet, int, int, int]  # A ply, and a unit's feature, y
 class Connection(ABC):
     """An input to a ply. A ply's drive is the sum of its connections.
 
+    For a kind of your own, subclass it and have `compute` return ``None, values``, with a value
+    for each unit of `self.target`.
+
     Attributes
     ----------
     pure
@@ -79,6 +82,8 @@ class Function(Connection):
 
     It runs at every step, so it may hold noise or dynamics. With `pure`, it runs only when a source
     has changed.
+
+    Draw any noise from the network's `rng`, so that the seed repeats it.
     """
 
     def __init__(

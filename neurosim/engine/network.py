@@ -142,6 +142,8 @@ class Network:
 
         The losers fade in the ply. Its gate stays so for `dwell` steps more, and opens at the step
         after the winners are given, strongest first. If no unit is driven, there are none.
+
+        The gate is recorded as NAME_gate. `noise` is drawn from the network's seed.
         """
         if not isinstance(rule, Rule):
             raise InputError(f"compete takes a rule, such as wta.Decay(theta=0.01), not {rule!r}")

@@ -18,7 +18,17 @@ from neurosim.engine.sheet import Cause, Sheet, Values, closed
 
 
 class Ply(Sheet):
-    """Units arranged as (feature, y, x). Make one with `Network.ply`. `Sheet` lists its state."""
+    """A sheet of units, arranged as (feature, y, x). Make one with `Network.ply`.
+
+    Attributes
+    ----------
+    name, shape, features
+        What it is called, its size, and the names of its features.
+    activation, drive
+        The units' output and input at the current step, as read-only live arrays.
+    y, x
+        For its rows and its columns, the `Axis` that says where they look in the image.
+    """
 
     def __init__(self, note: Callable[[str, str], None], *arguments: Any) -> None:
         super().__init__(*arguments)

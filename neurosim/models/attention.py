@@ -53,9 +53,9 @@ class Attention(ABC):
     Attributes
     ----------
     fixation_type
-        `Fixation`, or a dataclass that adds fields to it.
+        `Fixation`, or a frozen dataclass that adds fields to it.
     layers
-        The plies that carry activation upwards, bottom first.
+        The plies that carry activation upwards, bottom first. They are numbered and drawn.
     layout
         Sizes and other facts that follow from the parameters and the image, for the recording.
     stop_reason
@@ -83,7 +83,7 @@ class Attention(ABC):
         """Be the controller: a SimPy process that selects and reports until it is `done`."""
 
     def present(self, image: Floats) -> None:
-        """Replace the stimulus with another of the same height and width."""
+        """Replace the stimulus with another of the same size. Define it for moving stimuli."""
         raise InputError(f"{self.model.name} takes one still image; for more, define `present`")
 
     def next_frame(self, image: Floats) -> None:
@@ -91,7 +91,7 @@ class Attention(ABC):
         self.present(image)
 
     def cue(self, gain: Floats) -> None:
-        """Weight each place by a map of the image's height and width."""
+        """Weight each place by a map of the image's size. Define it for `Simulation.cue`."""
         raise InputError(f"{self.model.name} takes no cue; for that, define `cue`")
 
     def state(self) -> list[Ply] | None:
@@ -126,7 +126,11 @@ class Attention(ABC):
         return ply
 
     def compete(self, ply: Ply) -> Generator[simpy.Event, Any, list[Unit]]:
-        """Let a ply's units compete as the model's parameters say. See `Network.compete`."""
+        """Let a ply's driven units compete under the model's rule, while the losers fade.
+
+        Use it as ``winners = yield from self.compete(ply)``. The winners come strongest first, and
+        there are none if no unit is driven. See `Network.compete`.
+        """
         model, self.network.stage = self.model, "select"
         return self.network.compete(
             ply,
@@ -156,7 +160,11 @@ class Attention(ABC):
             yield self.network.env.next("attend", steps)
 
     def wait_for_change(self, plies: Sequence[Ply], since: int | None = None) -> Process:
-        """Be idle until one of the plies has changed. The run ends if nothing can change them."""
+        """Be idle until one of the plies has changed. The run ends if nothing can change them.
+
+        A `Function` that is not `pure` might always change, so with one beneath these plies the
+        run lasts all its `steps`.
+        """
         clock, since = self.network.env, self.network.now if since is None else since
         self.network.stage, self.idle, self.restarts = "idle", True, 0
         self.awaited = plies

@@ -45,6 +45,29 @@ _STOPS: dict[str, Cause] = {
 class Divergence:
     """The first selection at which two runs disagree.
 
+    The causes are tried in this order. The last column is the competition that is named.
+
+    | `cause` | meaning | competition |
+    |---|---|---|
+    | `not converged` | one run had stopped at a competition that outlasted `max_wta_steps` | |
+    | `step limit`, `fixation limit` | one run had used up its steps or its fixations | |
+    | `cut short` | one run is incomplete | |
+    | `intervention` | on the page only: scripts had disturbed the runs differently | |
+    | `already attended` | one rule's choice lay in an earlier pass zone of the other's | (1) |
+    | `different choice` | both began with the same leaders in the top layer | (2) |
+    | `different inhibition` | earlier pass zones differed, so the states do | (3) |
+    | `timing` | none of those; one rule's extra steps met recovery or a new frame | |
+    | `different input` | on the page only: none of those, and nothing fades or moves | |
+
+    1. The last with several winners in that earlier selection, or else as for 3.
+    2. The one whose extra winners led a rule to something else, or else the first tie.
+    3. The last with several winners in the first selection whose pass zones differed.
+
+    Earlier pass zones are blamed only from the first selection at which the zones differ though
+    both began with the same leaders. Until then, a difference between them is put down to timing.
+
+    Among RFs the second strongest is usually the same edge shifted by a unit, so margins are tiny.
+
     Attributes
     ----------
     rule

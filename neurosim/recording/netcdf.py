@@ -53,6 +53,9 @@ def to_netcdf(
     """Write signals at every step, or at those of one fixation, a block of steps at a time.
 
     Signal NAME becomes a variable of (step, NAME_feature, NAME_y, NAME_x).
+
+    The values are float32. The coordinate `fixation` is the one being worked on, and the attributes
+    hold the run's provenance. A file that the disk cannot hold is refused, and a block is 16 MB.
     """
     names, steps = chosen_signals(recording, signals), np.array(_steps(recording, fixation))
     size = dense_bytes(recording, signals, fixation)

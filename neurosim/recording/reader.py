@@ -42,7 +42,7 @@ def open(path: PathLike) -> Recording:
 
 
 class Recording:
-    """A recorded run.
+    """A recorded run, from `neurosim.open`. In Jupyter it shows a summary of itself.
 
     Attributes
     ----------
@@ -187,6 +187,8 @@ class Recording:
         """Give a signal as a lazy array of (step, feature, y, x). Only slices are read.
 
         With `fixation`, it has only the steps that lead from the fixation before to that one.
+
+        Its coordinates `y` and `x` are in pixels of the image.
         """
         return self._labelled(self.stored(layer), fixation)
 

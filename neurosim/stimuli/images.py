@@ -24,10 +24,8 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 def load_image(path: PathLike) -> Floats:
     """Read an image file or a film's first frame: upright, in sRGB, with transparency over white.
 
-    Returns
-    -------
-    Values in [0, 1] by the file's bit depth, never stretched; floating-point files keep their
-    values. The shape is (y, x) for a grey file and (y, x, 3) for a colour one.
+    Values are in [0, 1] by the file's bit depth, never stretched; floating-point files keep theirs.
+    The shape is (y, x) for a grey file and (y, x, 3) for a colour one.
     """
     return as_image(path)
 

@@ -123,14 +123,20 @@ def colour_singleton(
 def orientation_singleton(
     difference: float = 90.0, distractor: float = 0.0, *, colour: Colour = WHITE
 ) -> tuple[Item, list[Item]]:
-    """Give the same for a bar turned `difference` degrees anticlockwise from the distractors."""
+    """Give the first two arguments of `search_display` for a bar of unique orientation.
+
+    It is turned `difference` degrees anticlockwise from the distractors.
+    """
     return Item(colour, (distractor + difference) % 180), [Item(colour, distractor % 180)]
 
 
 def conjunction(
     colours: tuple[Colour, Colour] = (RED, GREEN), orientations: tuple[float, float] = (90.0, 0.0)
 ) -> tuple[Item, list[Item]]:
-    """Give the same for a bar of the first colour and orientation, among bars that share one."""
+    """Give the first two arguments of `search_display` for a conjunction target.
+
+    It is a bar of the first colour and orientation, among bars that share one of the two.
+    """
     (colour, other_colour), (angle, other_angle) = colours, orientations
     return Item(colour, angle), [Item(colour, other_angle), Item(other_colour, angle)]
 

@@ -29,13 +29,16 @@ GLOSSARY = {
     "pass zone": "The units under the winners of a competition. Their gates stay open.",
     "peak": "The strongest RF in its neighbourhood. Under some rules only peaks compete.",
     "ply": "A sheet of units, with rows, columns and features, that changes as one at each step.",
+    "prior": "A weight that favours some features or places before they compete.",
     "pyramid": "The stack of layers that measures one feature, such as edges at 90°.",
     "region": "A connected salient area, which the singular-plural model attends to as one thing.",
     "RF": "Receptive field: the patch that a unit or a competitor draws on. In selective tuning, "
     "the competitors are strips of a layer.",
     "saliency": "How strongly a thing calls for attention. An RF's is its mean activation, "
     "weighted by its size.",
+    "scanpath": "A run's fixations, in order.",
     "selection": "One choice of what to attend to, with all the competitions that lead to it.",
+    "signal": "A ply as it is recorded, under its name: a layer, a gate or any other map.",
     "step": "One tick of the simulation's clock, in which activation climbs one layer.",
     "trace": "What is left of a thing that appeared in a film, and is fading.",
     "unit": "One simulated neuron, which answers to one feature at one place.",

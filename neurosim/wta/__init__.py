@@ -9,6 +9,7 @@ from neurosim.wta.random import Random
 from neurosim.wta.rule import Rule
 
 RULES: dict[str, type[Rule]] = {rule.name: rule for rule in (Decay, DirectMax, Leaky, Random)}
+"""The shipped rules, by the names that a model's `wta` takes."""
 
 __all__ = [
     "RULES",

@@ -17,7 +17,7 @@ MAX_HISTORY = 250_000_000  # values, so 2 GB
 
 
 class ConvergenceWarning(RuntimeWarning):
-    """A competition reached its step cap without settling."""
+    """A competition reached `max_steps` without settling. Its result has `converged` false."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ class Rule(Parameters):
 
     Competitors lie along the last axis, and any leading axes are independent competitions.
 
+    A subclass that redefines the dynamics does not inherit its parent's declarations.
+
     Attributes
     ----------
     name
@@ -73,7 +75,7 @@ class Rule(Parameters):
                 setattr(cls, promise, vars(Rule)[promise])
 
     def start(self, drive: Doubles) -> Doubles:
-        """Give the first activities."""
+        """Give the first activities. By default they are the drive."""
         return drive
 
     @abstractmethod

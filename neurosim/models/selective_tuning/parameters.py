@@ -210,7 +210,10 @@ class TuningParameters(Model):
         return None if self.wta_noise else self.rule.winning_band()
 
     def pooling(self, below: Ply) -> Connection:
-        """Give the connection from a layer to the one above it. A subclass may give another."""
+        """Give the connection from a layer to the one above it. A subclass may give another.
+
+        The beam descends through whatever its `rows` and `columns` say a unit's inputs are.
+        """
         from neurosim.engine import Pool
 
         return Pool(below, self.window, self.pooling_weights, mirrored=True)
