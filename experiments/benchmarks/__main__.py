@@ -1,6 +1,7 @@
 """Measure neurosim against its baselines, on one core.
 
-With no names, every benchmark runs and the table in docs/speed.md is rewritten.
+With no names, every benchmark runs. The full table in results/speed is then rewritten, and the
+short one in docs/speed.md.
 """
 
 import argparse
@@ -25,7 +26,24 @@ NAMES = (
     "page",
     "figures",
 )
+FULL = Path(__file__).parents[2] / "results" / "speed" / "README.md"
 PAGE = Path(__file__).parents[2] / "docs" / "speed.md"
+TABLE = re.compile(r"(?m)(^\|.*\n)+")
+# The rows of the short table. Each is the first that matches, or the first after the one before.
+HEADLINES = {
+    "the first `neurosim run`, which compiles": ["the first `run`"],
+    "a later `neurosim run`, 256×256, recorded": ["`run`, 256²"],
+    "the same, with the singular-plural model": ["the same, singular-plural"],
+    "a fixation on a photograph, under decay": ["decay fixation.*photograph", "the same, gated"],
+    "the same, under direct-max": ["direct-max fixation.*photograph", "the same, gated"],
+    "a decay step, 4,096 units, 90% still alive": [r"decay step, 4,096.* \d,\d+ losers"],
+    "`free-viewing`, 800×600, 8 fixations": ["free-viewing"],
+    "a run on a 24-megapixel JPEG, recorded": ["a 24-megapixel JPEG"],
+    "a default run, recorded, from Python": ["recorded run, the default"],
+    "its recording": ["recorded run, the default", "its file"],
+    "its page": ["page of a default run"],
+    "a sweep of 400 jobs on 2 workers": ["sweep of 400 jobs, 2 workers"],
+}
 UNITS = {"s": (("µs", 1e-6), ("ms", 1e-3), ("s", 1)), "B": (("kB", 1e3), ("MB", 1e6), ("GB", 1e9))}
 
 
@@ -50,6 +68,26 @@ def line(row):
     return f"| {' | '.join(cells)} | {ratio} | {target}{'' if met else ', **missed**'} |"
 
 
+def short_table(full):
+    """Pick the rows that a user would choose by from the text of the full table."""
+    rows = [text[2:-2].split(" | ") for text in TABLE.search(full)[0].splitlines()[2:]]
+    lines = ["| work | neurosim | set against | ratio |", "|---" * 4 + "|"]
+    for label, patterns in HEADLINES.items():
+        rest = iter(rows)
+        for pattern in patterns:
+            row = next((row for row in rest if re.match(pattern, row[0])), None)
+            if row is None:
+                raise LookupError(f"no row of {FULL} matches {pattern!r}; update HEADLINES")
+        _, ours, baseline, theirs, ratio, _ = row
+        lines.append(f"| {label} | {ours} | {baseline}: {theirs} | {ratio} |")
+    return "\n".join(lines) + "\n"
+
+
+def rewrite(path, table):
+    text = TABLE.sub(lambda _: table, path.read_text(encoding="utf-8"), count=1)
+    path.write_text(text, encoding="utf-8")
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m experiments.benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
@@ -63,9 +101,10 @@ def main():
                 lines.append(line(row))
                 print(lines[-1], flush=True)
     if not names:
-        page = PAGE.read_text(encoding="utf-8")
         table = "\n".join(lines) + "\n"
-        PAGE.write_text(re.sub(r"(?m)(^\|.*\n)+", table, page, count=1), encoding="utf-8")
+        rewrite(FULL, table)
+        rewrite(PAGE, short_table(table))
 
 
-main()
+if __name__ == "__main__":
+    main()
