@@ -1,14 +1,10 @@
-"""Write docs/parameters.md from the parameter objects."""
-
-from pathlib import Path
+"""Lay out docs/parameters.md from the parameter objects."""
 
 from neurosim.core.parameters import as_setting
 from neurosim.models.model import Model
 from neurosim.models.registry import MODELS
 from neurosim.models.singular_plural.parameters import Training
 from neurosim.wta import RULES
-
-PAGE = Path(__file__).parents[1] / "docs" / "parameters.md"
 
 
 def table(rows):
@@ -22,7 +18,7 @@ def page():
         "# Parameters",
         "",
         "Each is a keyword of the model's class, a key in a config file, and a key for `--set`.",
-        "`python -m experiments.parameter_page` writes this page from the code.",
+        "A preset is a named set of them. The [glossary](glossary.md) explains the terms.",
         "",
         "## Every model",
         *table(common),
@@ -38,7 +34,3 @@ def page():
         if rows := [(f"wta.{key}", *rest) for key, *rest in rule.describe()]:
             lines += ["", f"## The rule {name} (`neurosim.wta.{rule.__name__}`)", *table(rows)]
     return "\n".join(lines) + "\n"
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
