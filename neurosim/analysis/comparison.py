@@ -144,7 +144,9 @@ def compare(
         run(each, image, seed=seed)
         seconds[rule] = perf_counter() - start
     stops = {rule: each.stop_reason for rule, each in runs.items()}
-    return Comparison(runs, chosen, seconds, same_state, first_divergence(chosen, stops))
+    fades = any(ply.fading for ply in first.network.plies.values())
+    steady = not (fades or isinstance(image, Frames))
+    return Comparison(runs, chosen, seconds, same_state, first_divergence(chosen, stops, steady))
 
 
 def rivals(model: Model, rules: Sequence[object]) -> dict[str, Model]:

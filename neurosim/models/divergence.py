@@ -26,13 +26,13 @@ _STORIES: dict[Cause, str] = {
     "not converged": "a competition under {} did not converge within max_wta_steps",
     "step limit": "the run of {} had used up its steps",
     "already attended": "{} had already attended to the other's choice",
-    "different choice": "they began with the same leaders, and chose differently",
+    "different choice": "they chose differently from the same start",
     "different inhibition": "they had inhibited different areas",
     "timing": "they had taken different numbers of steps, and so met different states",
     "fixation limit": "the run of {} had made all the fixations that it was allowed",
     "cut short": "the run of {} was cut short",
     "intervention": "a script had intervened in one run and not alike in the other",
-    "different input": "their pictures, parameters or seeds gave the competitions different input",
+    "different input": "they differ in more than their rules: in picture, model or parameters",
 }
 _STOPS: dict[str, Cause] = {
     NOT_CONVERGED: "not converged",
@@ -84,9 +84,12 @@ def verdict(divergence: Divergence | None, any_selected: bool) -> str:
 
 
 def first_divergence(
-    free: Mapping[str, Iterable[Selection]], stop_reasons: Mapping[str, str]
+    free: Mapping[str, Iterable[Selection]], stop_reasons: Mapping[str, str], steady: bool
 ) -> Divergence | None:
-    """Find the first disagreement of two runs, by their names, and trace it to a competition."""
+    """Find the first disagreement of two runs, by their names, and trace it to a competition.
+
+    `steady` says that nothing fades or moves, so that the same pass zones leave the same state.
+    """
     pairs = []
     for one, other in zip_longest(*free.values()):
         pairs.append((one, other))
@@ -108,7 +111,7 @@ def first_divergence(
 
     # Zones that differ because their input did are the work of timing, not of a competition.
     differing = (i for i, (a, b) in enumerate(pairs[:at]) if a.overlap(b) < 1)
-    first = next((index for index in differing if _began_alike(*pairs[index])), at)
+    first = next((index for index in differing if steady or _began_alike(*pairs[index])), at)
     for side in (0, 1):
         choice = pairs[at][1 - side]
         for index in reversed(range(first, at if choice else 0)):
@@ -116,13 +119,13 @@ def first_divergence(
             if own.holds(choice) and not other.holds(choice):
                 origin = index if _extra_winners(own) else first
                 return blame("already attended", side, origin, _telling(pairs[origin][side]))
-    if one and other and _began_alike(one, other):
+    if one and other and ((steady and first == at) or _began_alike(one, other)):
         side = _wider(one, other)
         return blame("different choice", side, at, _fork(*((other, one) if side else (one, other))))
     if first < at:
         side = _wider(*pairs[first])
         return blame("different inhibition", side, first, _telling(pairs[first][side]))
-    return Divergence(at, "timing")
+    return Divergence(at, "different choice" if steady else "timing")
 
 
 def _began_alike(one: Selection, other: Selection) -> bool:

@@ -133,6 +133,13 @@ class Recording:
         return list(self._signals.names)
 
     @property
+    def steady(self) -> bool:
+        """Whether the stimulus stayed the same, and no recorded signal faded."""
+        return self.count("frames") < 2 and bool(
+            (self._tables.read("changes/index")["factor"] == 1).all()
+        )
+
+    @property
     def fixations(self) -> list[Fixation]:
         """The fixations, as the run gave them."""
         return list(self._fixations)

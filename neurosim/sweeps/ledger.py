@@ -37,7 +37,7 @@ class Ledger:
 def open_ledger(path: Path) -> Iterator[Ledger]:
     """Open or start a ledger. Where it can be, it is locked until the block or the process ends."""
     try:
-        address = f"{path.as_uri()}?nolock={int(not _has_locks(path))}"
+        address = f"{path.absolute().as_uri()}?nolock={int(not _has_locks(path))}"
         with closing(sqlite3.connect(address, timeout=0.5, uri=True)) as connection:
             connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
             if connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:

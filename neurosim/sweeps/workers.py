@@ -88,7 +88,7 @@ class Cluster:
             from distributed import Client
         except ImportError:
             raise InputError(
-                'a scheduler needs Dask; run pip install "neurosim-attention[cluster]"'
+                'a scheduler needs Dask; in your clone, run pip install ".[cluster]"'
             ) from None
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -8,6 +8,7 @@ import numpy as np
 
 from neurosim.core.parameters import as_setting
 from neurosim.models.divergence import Divergence, first_divergence, verdict
+from neurosim.models.parameters import ModelParameters
 from neurosim.recording.reader import Recording
 from neurosim.recording.selections import recorded_selections
 
@@ -24,11 +25,12 @@ def describe_pair(runs: dict[str, Recording]) -> dict[str, Any]:
     found = first_divergence(
         {name: recorded_selections(each) for name, each in runs.items()},
         {name: each.stop_reason for name, each in runs.items()},
+        one.steady and other.steady,
     )
     fixation = None
     if found:
         fixation = max(_fixation_of(each, found.selection) for each in (one, other))
-        found = _with_outside_cause(found, fixation, one, other)
+        found = _with_outside_cause(found, fixation, {name for name, *_ in differences}, one, other)
     words = verdict(found, any(each.fixations for each in (one, other)))
     if not found and (renamed := _first_renamed(one, other)) is not None:
         fixation = renamed
@@ -50,20 +52,18 @@ def _fixation_of(recording: Recording, selection: int) -> int:
     return len(onsets) if chosen is None else bisect_left(onsets, chosen.fixation.onset_step)
 
 
-def _with_outside_cause(found: Divergence, fixation: int, *runs: Recording) -> Divergence:
+def _with_outside_cause(
+    found: Divergence, fixation: int, differing: set[str], one: Recording, other: Recording
+) -> Divergence:
     """Blame what `compare` keeps alike, and two recordings need not: scripts, and the input."""
-    if found.cause not in (
-        "already attended",
-        "different choice",
-        "different inhibition",
-        "timing",
-    ):
+    if found.cause in ("not converged", "step limit", "fixation limit", "cut short"):
         return found
-    if _interventions(runs[0], fixation) != _interventions(runs[1], fixation):
+    if _interventions(one, fixation) != _interventions(other, fixation):
         return Divergence(found.selection, "intervention")
-    still = all(each.count("frames") < 2 and not each.parameters.get("recovery") for each in runs)
-    alike = len({(each.model, each.stimulus_sha256) for each in runs}) == 1
-    if not alike or (found.cause == "timing" and still):
+    # The parameters that every model has are those of its competitions and of the run's length.
+    common = {*ModelParameters.model_fields, "competitors"}
+    own = {name.split(".")[0] for name in differing} - common
+    if own - (set() if one.parameters.get("noise") else {"seed"}):
         return Divergence(found.selection, "different input")
     return found
 

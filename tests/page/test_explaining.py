@@ -24,7 +24,7 @@ def test_every_step_has_a_sentence_whose_facts_are_the_recordings(show, record, 
     said, table = stories(show(recording)), recording.table("competitions")
     assert len(said) == recording.steps + 1
     for sentence in said:
-        assert re.fullmatch(r"[A-Z](?:[^.]|\.\d)+\.", sentence)
+        assert re.fullmatch(r"[A-Z\d](?:[^.]|\.\d)+\.", sentence)
         assert not re.search("undefined|NaN|null|its phase", sentence)
     for index, fixation in enumerate(recording.fixations):
         assert said[fixation.onset_step].startswith("A selection begins")
@@ -41,7 +41,7 @@ def test_every_step_has_a_sentence_whose_facts_are_the_recordings(show, record, 
         for step in range(row.start_step + 1, end):
             leads = float(re.search(r"leads with ([\d.]*\d)", said[step])[1])
             assert leads == pytest.approx(
-                recording.competition(number).sel(step=step).max(), rel=0.02, abs=0.002
+                recording.competition(number).sel(step=step).max().item(), rel=0.02, abs=0.002
             )
 
 
@@ -120,7 +120,7 @@ def test_two_runs_are_aligned_and_say_what_differs_and_why_they_part(show, recor
     assert "at selection 1: a script had intervened" in page.inner_text("#verdict")
     assert press(page, "d") == ends[1]
     rows = {tuple(row.split("\t")) for row in page.locator(".pair tr").all_inner_texts()[1:]}
-    assert rows == {("rate", "1.0", "0.05"), ("min_wta_steps", "0", "25"), ("fixations", "4", "3")}
+    assert rows == {("rate", "1", "0.05"), ("min_wta_steps", "0", "25"), ("fixations", "4", "3")}
     assert show(quick, quick).is_disabled("#diverge")
     assert "never part" in page.inner_text("#verdict")
     blank = record(SelectiveTuning(), np.zeros((9, 9)))
@@ -147,6 +147,6 @@ def test_two_runs_share_colours_pyramid_and_unit(show, record):
 
 def test_different_models_and_images_sit_side_by_side(show, record):
     page = show(record(SelectiveTuning(fixations=1)), record(SingularPlural(), SHAPES))
-    assert "different input" in page.inner_text("#verdict")
+    assert "differ in more than their rules" in page.inner_text("#verdict")
     assert "187×187" in text(page, ".pair table")
     sweep(page)

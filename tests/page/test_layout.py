@@ -20,7 +20,8 @@ CanvasRenderingContext2D.prototype.reset = function () {
 CanvasRenderingContext2D.prototype.fillText = function (text, x, y, room) {
     const { canvas } = this;
     const size = `${canvas.width} ${canvas.height}`;
-    if (canvas.wiped || canvas.size !== size) Object.assign(canvas, { size, words: [], wiped: false });
+    if (canvas.wiped || canvas.size !== size) canvas.words = [];
+    Object.assign(canvas, { size, wiped: false });
     const ink = this.measureText(text);
     const squeeze = Math.min(1, (room ?? Infinity) / ink.width);
     const [a, b] = [
@@ -33,7 +34,8 @@ CanvasRenderingContext2D.prototype.fillText = function (text, x, y, room) {
 FAULTS = """() => {
     const faults = [];
     const check = (words) => words.forEach(([text, a, frame], index) => {
-        const beyond = [frame.left - a.left, a.right - frame.right, frame.top - a.top, a.bottom - frame.bottom];
+        const beyond = [frame.left - a.left, a.right - frame.right];
+        beyond.push(frame.top - a.top, a.bottom - frame.bottom);
         if (Math.max(...beyond) > 1) faults.push(`clipped: ${text}`);
         for (const [other, b] of words.slice(0, index)) {
             const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);

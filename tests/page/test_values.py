@@ -14,6 +14,7 @@ from neurosim import SelectiveTuning, SingularPlural
 from neurosim.engine import Network
 from neurosim.stimuli.frames import Frames
 from neurosim.viewer.canvas import WINNER
+from neurosim.viewer.tuning import winning_pyramid
 from tests.page.driving import (
     SHAPES,
     check_unit,
@@ -99,10 +100,10 @@ def test_a_clicked_unit_shows_its_drive_gate_activation_field_and_colour(show, r
 def test_the_beam_is_seen_to_narrow(show, record):
     recording = record(SelectiveTuning(fixations=1))
     page = show(recording)
-    scrub(page, recording.steps)
+    scrub(page, recording.fixations[0].end_step)
     said = page.locator(".panel .caption").all_inner_texts()
     shares = [float(re.match(r"beam ([\d.]+)%", each)[1]) for each in said]
-    winner = neurosim.viewer.tuning.winning_pyramid(recording, 0)
+    winner = winning_pyramid(recording, 0)
     exact = [
         (recording.stored(f"zone{n}").at(recording.fixations[0].end_step)[winner] > 0).mean()
         for n in (2, 1, 0)
@@ -114,7 +115,7 @@ def test_the_running_competition_is_the_recorded_one_and_counts_all_who_lost(sho
     model = SelectiveTuning.preset("slow", fixations=1, orientations=(0, 60, 90))
     recording = record(model, SHAPES)
     page, everyone = show(recording), record(model, SHAPES, record="all").table("competitions")
-    winner = neurosim.viewer.tuning.winning_pyramid(recording, 0)
+    winner = winning_pyramid(recording, 0)
     for number, row in everyone[everyone.feature.isin([-1, winner])].iterrows():
         exact = recording.competition(number)
         scrub(page, row.start_step + 1)
@@ -185,7 +186,9 @@ def test_a_page_that_would_be_too_large_is_thinned_and_says_so(show, record, tmp
     page, bottom = show(recording, megabytes=1), recording.stored(0)
     assert (tmp_path / "page0.html").stat().st_size <= 1e6
     page.get_by_role("button", name="Reduced").click()
-    assert re.search(rf"layer0: \d+ of its {bottom.change_steps.size} ", page.inner_text(".notes"))
+    assert re.search(
+        rf"layer0: \d+ of its {bottom.drive.change_steps.size} ", page.inner_text(".notes")
+    )
     page.keyboard.press("Escape")
     click(page, "layer0", 30, 30)
     lags = []

@@ -105,9 +105,13 @@ export class Plot {
   backdrop(key, draw) {
     const { width, height } = this.canvas;
     const full = `${key} ${width} ${height}`;
-    if (this.kept?.key === full) return this.context.putImageData(this.kept.picture, 0, 0);
+    if (this.kept?.key === full) {
+      const ratio = devicePixelRatio;
+      return this.context.drawImage(this.kept.copy, 0, 0, width / ratio, height / ratio);
+    }
     draw();
-    this.kept = { key: full, picture: this.context.getImageData(0, 0, width, height) };
+    this.kept = { key: full, copy: Object.assign(element("canvas"), { width, height }) };
+    this.kept.copy.getContext("2d").drawImage(this.canvas, 0, 0);
   }
 
   /** Frame the axes. An axis whose name is null has no ticks, and one named "" has only those. */
