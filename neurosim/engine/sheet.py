@@ -9,7 +9,7 @@ import numpy as np
 import simpy
 from numpy.typing import ArrayLike
 
-from neurosim.core.arrays import Floats
+from neurosim.core.arrays import Floats, Ints
 from neurosim.core.errors import InputError
 from neurosim.engine.arithmetic import FREE, Shape, Units, at, faded, gated, put
 from neurosim.engine.clock import Clock
@@ -77,6 +77,7 @@ class Sheet:
         self._asked: list[tuple[Part, Units, Any, Cause]] = []
         self._ready: list[tuple[Part, Units, Any, Cause]] = []
         self._watch: simpy.Event | None = None
+        self._lit: Ints | None = None  # While it fades: the units that are not 0, if known.
 
     def __repr__(self) -> str:
         return f"Ply({self.name!r}, shape={self.shape})"
@@ -110,6 +111,8 @@ class Sheet:
             units = which if units is None else at(units, which)
             values = at(values, which) if values.ndim else values
         put(array, units, values)
+        if part == "drive":
+            self._lit = None
         for listener in self.listeners:
             listener(part, units, factor if part == "fade" else values)
         if part == "held" or self.held is None or (at(self.held, units) == FREE).any():
@@ -128,14 +131,16 @@ class Sheet:
         """Decide what this step will change. Only the network calls this and `write`."""
         self._ready, self._asked = self._asked, []
         if self.fading:
-            self._ready.insert(0, ("fade", None, self.fading, Cause.GRADUAL))
+            lit = self._still_lit() if self._lit is None else self._lit
+            units = lit if 3 * lit.size < self._drive.size else None
+            self._ready.insert(0, ("fade", units, self.fading, Cause.GRADUAL))
 
     def write(self) -> None:
         """Make the changes that `read` decided on."""
         ready, self._ready = self._ready, []
         for part, units, values, cause in ready:
             self.show(units, values, cause, part)
-        if self.fading and self._drive.any():
+        if self.fading and self._still_lit().size:
             self._wake(self, Cause.GRADUAL)
 
     def gate_by(self, gate: Self) -> None:
@@ -181,6 +186,11 @@ class Sheet:
         self._wake, self.gates, self._watch = closed, None, None
         self.targets, self.listeners, self._asked, self._ready = [], [], [], []
         self.trail = self._arriving = frozenset()
+
+    def _still_lit(self) -> Ints:
+        lit = np.flatnonzero(self._drive != 0) if self._lit is None else self._lit
+        self._lit = lit = lit.compress(at(self._drive, lit) != 0)
+        return lit
 
     def _separate(self) -> None:
         if self._drive is self._activation:

@@ -4,6 +4,7 @@ import numpy as np
 
 from neurosim.core.arrays import Floats
 from neurosim.engine import Ply
+from neurosim.engine.sheet import Cause
 
 SPENT = 0.15  # What stays on view until its trace has fallen to this fraction leaves none behind.
 
@@ -21,12 +22,14 @@ class Trace:
 
     def follow(self, before: Floats, after: Floats) -> None:
         """Add whatever has risen from one frame's feature maps to the next's."""
+        changed = np.flatnonzero(before != after)
+        before, after = before.take(changed), after.take(changed)
 
         def renewed(trace: Floats) -> Floats:
-            trace *= trace >= SPENT * before
+            trace = trace * (trace >= SPENT * before)
             return np.maximum(trace, np.minimum(after, trace + (after - before)))
 
-        self._ply.set(renewed, abrupt=False)
+        self._ply.change(changed, renewed, Cause.GRADUAL)
 
     def clear(self) -> None:
         """Forget the frames so far."""

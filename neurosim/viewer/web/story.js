@@ -106,7 +106,7 @@ function between(run) {
     return "nothing is left that is strong enough to attend to, so attention waits";
   if (run.hasWindow && before?.startsWith("classify")) return classifying(run, before);
   if (before === "inhibit" && run.hasPyramids) {
-    return "the gates open and the beam withdraws, so that the losers can be heard again";
+    return "the gates open and the beam withdraws, so that the losers' activation comes back";
   }
   if ([before, now].includes("inhibit") && latest >= 0) {
     return `inhibition of return falls on the place of fixation ${latest}, so that attention can move on`;
