@@ -54,17 +54,18 @@ class Divergence:
     | `cut short` | one run is incomplete | |
     | `intervention` | on the page only: scripts had disturbed the runs differently | |
     | `already attended` | one rule's choice lay in an earlier pass zone of the other's | (1) |
-    | `different choice` | both began with the same leaders in the top layer | (2) |
+    | `different choice` | both began in one state, or with the same top-layer leaders | (2) |
     | `different inhibition` | earlier pass zones differed, so the states do | (3) |
     | `timing` | none of those; one rule's extra steps met recovery or a new frame | |
-    | `different input` | on the page only: none of those, and nothing fades or moves | |
+    | `different input` | on the page only: they differ in picture, model or parameters | |
 
     1. The last with several winners in that earlier selection, or else as for 3.
     2. The one whose extra winners led a rule to something else, or else the first tie.
     3. The last with several winners in the first selection whose pass zones differed.
 
-    Earlier pass zones are blamed only from the first selection at which the zones differ though
-    both began with the same leaders. Until then, a difference between them is put down to timing.
+    Where something fades or moves, earlier pass zones are blamed only from the first selection at
+    which the zones differ though both began with the same leaders. Until then, a difference between
+    them is put down to timing.
 
     Among RFs the second strongest is usually the same edge shifted by a unit, so margins are tiny.
 
