@@ -13,7 +13,7 @@ from experiments.findings import markdown, options, publish
 from neurosim.models.singular_plural.classifier import load_classifier
 from neurosim.models.singular_plural.model import SingularPlural
 from neurosim.models.singular_plural.regions import Inhibition, salient_regions
-from neurosim.models.singular_plural.saliency import low_saliency, saliency_maps
+from neurosim.models.singular_plural.saliency import partial_maps, saliency_maps
 from neurosim.stimuli.scenes import compose, group
 from neurosim.stimuli.shapes import NAMES
 
@@ -22,12 +22,13 @@ TABLE_1 = {0.8: (3, 4), 1.45: (1, 3), 2.5: (1, 1)}
 BETAS = (0, 0.2, 0.4, 0.8, 1.1, 1.45, 2, 2.5, 4, 8)
 GAPS = range(1, 15)
 COUNTS = (2, 4)
+WEIGHTS = ("paper", "extended")
 KINDS = ("like", "confusable", "unlike")
 
 
-def measure(names: tuple[str, ...], betas: tuple[float, ...]) -> pd.DataFrame:
+def measure(names: tuple[str, ...], betas: tuple[float, ...], weights: str) -> pd.DataFrame:
     """Show every ordered pair of shapes in a row, in a column, and as a 2×2 chequerboard."""
-    model, classifier = SingularPlural(), load_classifier()
+    model, classifier = SingularPlural(), load_classifier(weights)
     rows = []
     for (a, b), gap in product(product(names, repeat=2), GAPS):
         confusable = {a, b} in map(set, model.confusable)
@@ -35,9 +36,9 @@ def measure(names: tuple[str, ...], betas: tuple[float, ...]) -> pd.DataFrame:
         for members, columns in (([a, b], 1), ([a, b], 2), ([a, b, b, a], 2)):
             scene = compose([group(members, gap, columns)], [(22, 22)], (64, 64))
             maps = saliency_maps(scene.image, model, classifier)
+            pairs = (maps.contrast_high, maps.contrast_low), (maps.texture, maps.boundary)
             for beta in betas:
-                changed = model.replace(beta=beta)
-                low = low_saliency(maps.contrast_low, maps.boundary, maps.ink, changed)
+                _, low = partial_maps(maps.ink, *pairs, model.replace(beta=beta), classifier)
                 found = salient_regions(maps._replace(low=low), Inhibition.none(low.shape), model)
                 rows.append((len(members), kind, model.alpha, beta, gap, len(found.regions) == 1))
     keys = ["shapes", "kind", "alpha", "beta", "gap"]
@@ -46,18 +47,21 @@ def measure(names: tuple[str, ...], betas: tuple[float, ...]) -> pd.DataFrame:
 
 def main() -> None:
     args = options("grouping", __doc__).parse_args()
-    table = measure(NAMES[:3], tuple(TABLE_1)) if args.quick else measure(NAMES, BETAS)
+    names, betas = (NAMES[:3], tuple(TABLE_1)) if args.quick else (NAMES, BETAS)
+    table = pd.concat(measure(names, betas, each).assign(weights=each) for each in WEIGHTS)
 
-    figure = Figure((11, 6.4), layout="constrained")
-    panels = figure.subplots(2, 3, sharex=True, sharey=True)
+    figure = Figure((11, 11), layout="constrained")
+    panels = figure.subplots(4, 3, sharex=True, sharey=True)
     reach = {}
-    for axes, (count, kind) in zip(panels.flat, product(COUNTS, KINDS), strict=True):
-        part = table[(table.shapes == count) & (table.kind == kind)]
+    for axes, (weights, count, kind) in zip(
+        panels.flat, product(WEIGHTS, COUNTS, KINDS), strict=True
+    ):
+        part = table[(table.weights == weights) & (table.shapes == count) & (table.kind == kind)]
         share = part.pivot(index="beta", columns="gap", values="grouped")
         # The last gap before most displays come apart.
-        reach[count, kind] = (share >= 0.5).cumprod(axis=1).sum(axis=1)
+        reach[weights, count, kind] = (share >= 0.5).cumprod(axis=1).sum(axis=1)
         mesh = axes.pcolormesh(GAPS, np.arange(len(share)), share, vmin=0, vmax=1)
-        axes.set(title=f"{count} {kind} shapes", xticks=GAPS)
+        axes.set(title=f"{weights}: {count} {kind} shapes", xticks=GAPS)
         axes.set_yticks(range(len(share)), [f"{beta:g}" for beta in share.index])
     figure.supxlabel("gap (pixels)")
     figure.supylabel("β, with α = 15.5")
@@ -65,16 +69,19 @@ def main() -> None:
 
     summary = pd.DataFrame({"β": list(TABLE_1)})
     summary["report"] = [f"{unlike} / {like}" for unlike, like in TABLE_1.values()]
-    for n in COUNTS:
-        cells = [f"{reach[n, 'unlike'][beta]} / {reach[n, 'like'][beta] + 1}" for beta in TABLE_1]
-        summary[f"ours, {n} shapes"] = cells
+    for weights, n in product(WEIGHTS, COUNTS):
+        unlike, like = reach[weights, n, "unlike"], reach[weights, n, "like"]
+        summary[f"{weights}, {n} shapes"] = [f"{unlike[b]} / {like[b] + 1}" for b in TABLE_1]
     falls = all(gaps.is_monotonic_decreasing for gaps in reach.values())
-    ordered = all((reach[n, "like"] >= reach[n, "unlike"]).all() for n in COUNTS)
+    ordered = all(
+        (reach[*key, "like"] >= reach[*key, "unlike"]).all() for key in product(WEIGHTS, COUNTS)
+    )
     text = (
         "# Grouping by contrast and homogeneity\n\nEach cell is the largest gap that groups unlike "
         "shapes / the smallest that separates like ones, in pixels. A gap groups when at least "
         "half of the displays form one region. α is 15.5; only β/α matters. The report does not "
-        "say how many shapes it used.\n\n"
+        "say how many shapes it used. The `paper` weights go with its contrast and texture maps. "
+        "With the `extended` ones attention groups figures by their gap over their size.\n\n"
         f"{markdown(summary)}\n\n"
         f"- No separation grows with β: {'yes' if falls else 'no'}.\n"
         f"- Like shapes group at least as far apart as unlike ones: {'yes' if ordered else 'no'}."

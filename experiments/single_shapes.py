@@ -12,12 +12,18 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments.findings import markdown, options, publish
-from neurosim.models.singular_plural.classifier import Classifier, load_classifier
+from neurosim.models.singular_plural.classifier import RETINA, Classifier, load_classifier
 from neurosim.models.singular_plural.examples import NONE, Example, noise, single_shapes
 from neurosim.models.singular_plural.gating import scale_gate
 from neurosim.models.singular_plural.parameters import Training
 from neurosim.models.singular_plural.repertoire import load_repertoire
 from neurosim.models.singular_plural.training import train
+from neurosim.models.singular_plural.zoom import zoomed
+
+
+def named(classifier: Classifier, example: Example) -> str | None:
+    retina = zoomed(example.retina, RETINA) if classifier.rescaled else example.retina
+    return classifier.read(classifier.output(scale_gate(retina, example.scale)))
 
 
 def score(classifier: Classifier, stride: int) -> list[dict[str, object]]:
@@ -33,10 +39,7 @@ def score(classifier: Classifier, stride: int) -> list[dict[str, object]]:
     answers = (*classifier.names, None)
     rows = []
     for condition, examples in conditions.items():
-        right = [
-            classifier.read(classifier.output(scale_gate(retina, scale))) == answers[label]
-            for retina, scale, label in examples[::stride]
-        ]
+        right = [named(classifier, each) == answers[each.label] for each in examples[::stride]]
         row = {"regime": settings["regime"], "seed": settings["seed"], "condition": condition}
         rows.append({**row, "trials": len(right), "correct": np.mean(right)})
     return rows
@@ -74,7 +77,8 @@ def main() -> None:
     text = (
         f"# Single shapes\n\nThe paper's regime over {len(runs)} training seeds, and the shipped "
         "extended weights. Shapes stand at the positions that each seed's training left out, and "
-        "are not centred.\n\n"
+        "are not centred. For the extended weights attention centres and rescales them, so their "
+        "column tests only new ablations and noise.\n\n"
     )
     publish(args, table, figure, text + markdown(summary))
 

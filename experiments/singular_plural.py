@@ -37,11 +37,13 @@ SCENES = {
 }
 
 
-def all_right(fixations, truth):
-    """Is everything named, in its number and within 3 pixels, and nothing else?"""
+def all_right(fixations, truth, within=3):
+    """Is everything named, in its number and within some pixels, and nothing else?"""
     named = [fixation for fixation in fixations if fixation.shape]
     return len(named) == len(truth) and all(
-        any((f.shape, f.number) == t[:2] and np.hypot(f.x - t.x, f.y - t.y) <= 3 for f in named)
+        any(
+            (f.shape, f.number) == t[:2] and np.hypot(f.x - t.x, f.y - t.y) <= within for f in named
+        )
         for t in truth
     )
 
@@ -78,9 +80,10 @@ def main():
         f"# Type and number, end to end\n\nEach row has {trials} fresh scenes. A scene counts only "
         "if every object is named, in its number and within 3 pixels, and nothing else is. A "
         "figure must give its global singular and its local plural, and a mixed group each member "
-        "singly. The last row is an error rate.\n\nGating centres what "
-        "it passes, and the generator has few compact groups and figures, so the `extended` "
-        "weights have seen most of them. The `paper` weights have seen none.\n\n"
+        "singly. The last row is an error rate.\n\nThe `extended` weights were trained on these "
+        "kinds of group and figure, so their column does not test generalisation; [another "
+        "experiment](../generalisation/findings.md) does. The `paper` weights have seen only "
+        "single shapes, and attention does not rescale for them.\n\n"
     )
     publish(args, table, figure, text + markdown(summary.reset_index()))
 

@@ -11,14 +11,14 @@ from neurosim.models.singular_plural.examples import NONE, fixed_examples, noise
 from neurosim.models.singular_plural.gating import scale_gate
 from neurosim.models.singular_plural.parameters import Training
 from neurosim.models.singular_plural.repertoire import load_repertoire
-from neurosim.models.singular_plural.rprop import Learner
+from neurosim.models.singular_plural.rprop import Rprop
 from tests.singular_plural.oracles import plain_torch_loss
 
 
 def measure():
     torch.set_num_threads(1)
     training, shapes = Training(regime="paper"), load_repertoire()
-    ours, plain = Learner(training, shapes), Learner(training, shapes)
+    ours, plain = Rprop(training, shapes), Rprop(training, shapes)
     examples = fixed_examples(training, shapes)
     plies = torch.from_numpy(np.stack([scale_gate(e.retina, e.scale) for e in examples]))
     labels = torch.tensor([e.label for e in examples] + [NONE] * 2 * training.noise)

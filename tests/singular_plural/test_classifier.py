@@ -42,10 +42,16 @@ def test_a_cell_sees_only_its_window(layer):
 @pytest.mark.parametrize("weights", ["paper", "extended"])
 def test_shipped_weights_name_every_shape_unless_a_ply_is_silenced(weights):
     classifier = load_classifier(weights)
-    assert Training(**json.loads(classifier.training)) == Training(regime=weights)
+    trained = Training(**json.loads(classifier.training))
+    # The paper's regime has no groups.
+    assert trained == Training(
+        regime=weights, groups=trained.groups if weights == "paper" else 40_000
+    )
+    assert classifier.rescaled == (weights == "extended")
     for name in NAMES:
         for size, scale in (("small", "high"), ("large", "low")):
-            ply = input_ply(ink_of([single(name, size)], [(40, 0)]), EVERYWHERE, scale)
+            ink = ink_of([single(name, size)], [(40, 0)])
+            ply = input_ply(ink, EVERYWHERE, scale, classifier.rescaled)
             assert classifier.read(classifier.output(ply)) == name
     for start, size in enumerate(ply_shapes()):
         assert classifier.read(classifier.output(np.zeros(size, np.float32), start)) is None
@@ -75,6 +81,7 @@ def test_ink_that_does_not_fit_is_never_cropped(x, expected):
         ({"format_version": 99}, "upgrade"),
         ({"bias_2": np.zeros(3)}, "wrong sizes"),
         ({"bias_0": np.full(25, np.nan)}, "not finite"),
+        ({"sketch_sides": np.zeros(3)}, "sketches have the wrong sizes"),
         ({"names": np.array([{}], object)}, "allow_pickle"),
     ],
 )

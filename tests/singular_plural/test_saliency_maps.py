@@ -16,14 +16,14 @@ from neurosim.vision.gabor import line_filter
 from neurosim.vision.log import convolve
 from tests.singular_plural import oracles
 
-MODEL = SingularPlural()
+MODEL = SingularPlural.preset("paper")
 TEMPLATES = texture.make_templates([shape(name) for name in NAMES])
 quick = settings(max_examples=15, derandomize=True, deadline=None)
 seeds = st.integers(0, 10**6)
 
 
 def analyse(image, model=MODEL):
-    return saliency_maps(image, model, load_classifier())
+    return saliency_maps(image, model, load_classifier(model.weights))
 
 
 def regions_of(maps, inhibition=None):

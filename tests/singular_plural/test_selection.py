@@ -1,4 +1,7 @@
+"""Selection without rescaling, under weights of format 1 that were trained on groups."""
+
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,10 +15,12 @@ from neurosim.models.singular_plural.selection import attend
 from neurosim.stimuli.scenes import KINDS, figure, group, random_scene, scatter, single
 from neurosim.stimuli.shapes import NAMES
 
+CLASSIFIER = load_classifier(Path(__file__).parents[1] / "fixtures" / "weights-1-extended.npz")
+
 
 def report(image, read=None):
     """Attend to every region in turn, and give (shape, number, x, y) for each shape named."""
-    model, classifier = SingularPlural(), load_classifier()
+    model, classifier = SingularPlural(), CLASSIFIER
     maps = saliency_maps(image, model, classifier)
     inhibition, named = Inhibition.none(image.shape), set()
     while regions := salient_regions(maps, inhibition, model).regions:

@@ -45,7 +45,8 @@ def test_a_scene_is_reported_whole(wta, style):
 @pytest.mark.parametrize("gap", [3, 5, 7, 10])
 @pytest.mark.parametrize("large", NAMES)
 def test_a_large_shape_does_not_swallow_its_neighbour(large, gap):
-    for other, y in ((single("cross"), 26), (single("arm"), 20), (single("ell", "large"), 22)):
+    unlike = single("arm" if large == "ell" else "ell", "large")
+    for other, y in ((single("cross"), 26), (single("arm"), 20), (unlike, 22)):
         scene = compose([single(large, "large"), other], [(10, 20), (27 + gap, y)], (60, 70))
         assert all_right(neurosim.run(SingularPlural(), scene.image).fixations, scene.truth)
 
@@ -90,13 +91,15 @@ def test_the_maps_settle_on_those_of_the_equations():
     np.testing.assert_array_equal(sim.activation("master")[0], 1 * maps.high + maps.low)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_regions_updated_near_each_inhibition_equal_those_found_afresh(seed):
+@pytest.mark.parametrize(
+    ("weights", "seed"), [("extended", 1), ("extended", 3), *(("paper", n) for n in range(3))]
+)
+def test_regions_updated_near_each_inhibition_equal_those_found_afresh(weights, seed):
     crowded = random_scene(7, seed, KINDS, (70, 90), spacing=2).image
     image = crowded if seed % 2 else np.random.default_rng(seed).random((36, 36)) > 0.25
-    model, compared = SingularPlural(), 0
+    model, compared = SingularPlural(weights=weights), 0
     sim = Simulation(model, image, seed=seed)
-    maps = saliency_maps(np.float32(image), model, load_classifier())
+    maps = saliency_maps(np.float32(image), model, load_classifier(weights))
     while not sim.finished:
         selecting = sim.network.stage == "select"
         sim.step()
@@ -154,7 +157,7 @@ def test_suppression_is_lifted_and_inhibition_stays():
 
 
 def test_receptive_fields_follow_attention():
-    sim = Simulation(SingularPlural(fixations=1), alone(single("ell")))
+    sim = Simulation(SingularPlural.preset("paper", fixations=1), alone(single("ell")))
     (fixation,) = sim.run().fixations
     left, top, right, bottom = sim.unit(8, "ell", 0, 0).receptive_field
     assert ((left + right) / 2, (top + bottom) / 2) == (fixation.x, fixation.y) == (22, 26)

@@ -3,17 +3,21 @@ import pytest
 from PIL import Image
 
 from neurosim.core.errors import InputError
-from neurosim.models.singular_plural import examples
+from neurosim.models.singular_plural import examples, rescaled_examples
 from neurosim.models.singular_plural.classifier import load_classifier
 from neurosim.models.singular_plural.gating import scale_gate
+from neurosim.models.singular_plural.likeness import distances, sketch
+from neurosim.models.singular_plural.non_shapes import NonShapes
 from neurosim.models.singular_plural.parameters import Training
-from neurosim.models.singular_plural.repertoire import load_repertoire
+from neurosim.models.singular_plural.repertoire import Repertoire, load_repertoire
 from neurosim.models.singular_plural.training import train
 from neurosim.stimuli.shapes import shape
 from tests.singular_plural import oracles
 
 torch = pytest.importorskip("torch")
 rprop = pytest.importorskip("neurosim.models.singular_plural.rprop")
+adam = pytest.importorskip("neurosim.models.singular_plural.adam")
+LEARNERS = {"paper": rprop.Rprop, "extended": adam.Adam}
 
 
 def draw(path, ink, zoom=1):
@@ -29,7 +33,7 @@ def brief(tmp_path):
     draw(folder / "ring-small.PNG", shape("square"))
     draw(folder / "ring-large.bmp", shape("square", "large"))
     (folder / "notes.txt").write_text("not a shape")
-    return Training(shapes=str(folder), epochs=3, noise=8, groups=20)
+    return Training(shapes=str(folder), epochs=3, noise=8, groups=60)
 
 
 def test_the_papers_regime_shows_a_third_of_the_positions():
@@ -45,7 +49,7 @@ def test_the_papers_regime_shows_a_third_of_the_positions():
 
 def test_the_fast_gradient_is_plain_torchs(brief):
     shapes = load_repertoire(brief.shapes)
-    ours, plain = rprop.Learner(brief, shapes), rprop.Learner(brief, shapes)
+    ours, plain = rprop.Rprop(brief, shapes), rprop.Rprop(brief, shapes)
     batch = examples.fixed_examples(brief, shapes)[::9]
     plies = torch.from_numpy(np.stack([scale_gate(e.retina, e.scale) for e in batch]))
     loss = oracles.plain_torch_loss(plain.layers, plies, torch.tensor([e.label for e in batch]))
@@ -55,14 +59,19 @@ def test_the_fast_gradient_is_plain_torchs(brief):
         assert (mine.grad - theirs.grad).norm() < 1e-3 * theirs.grad.norm()
 
 
-def test_training_lowers_the_loss(brief):
-    learner = rprop.Learner(brief, load_repertoire(brief.shapes))
+@pytest.mark.parametrize("regime", LEARNERS)
+def test_training_lowers_the_loss(brief, regime):
+    learner = LEARNERS[regime](brief, load_repertoire(brief.shapes))
     losses = [learner.cycle(epoch) for epoch in range(8)]
     assert losses[-1] < 0.8 * losses[0]
 
 
-def test_interrupted_training_resumes_exactly(brief, tmp_path, monkeypatch):
-    out, cycle, epochs = tmp_path / "mine.npz", rprop.Learner.cycle, []
+@pytest.mark.parametrize("regime", LEARNERS)
+def test_interrupted_training_resumes_exactly(brief, regime, tmp_path, monkeypatch):
+    monkeypatch.setattr(rescaled_examples, "_LOT", 20)
+    monkeypatch.setattr(rescaled_examples, "_SKETCHES", 5)
+    brief = brief.replace(regime=regime)
+    out, cycle, epochs = tmp_path / "mine.npz", LEARNERS[regime].cycle, []
     unbroken = train(brief, progress=False)
 
     def interrupted_once(learner, epoch):
@@ -71,7 +80,7 @@ def test_interrupted_training_resumes_exactly(brief, tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return cycle(learner, epoch)
 
-    monkeypatch.setattr(rprop.Learner, "cycle", interrupted_once)
+    monkeypatch.setattr(LEARNERS[regime], "cycle", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         train(brief, out, progress=False)
     assert not out.exists()
@@ -85,6 +94,26 @@ def test_interrupted_training_resumes_exactly(brief, tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["mine.npz", "shapes"]
     with pytest.raises(InputError, match="force"):
         train(brief, out)
+
+
+def test_a_users_shape_is_never_drawn_as_a_non_shape():
+    y, x = np.indices((17, 17)) - 8
+    disc = np.hypot(y, x) < 8.5
+
+    def discs(shapes):
+        others = NonShapes(shapes, np.random.default_rng(0))
+        drawn = [sketch(others.draw()) for _ in range(150)]
+        return (distances(sketch(disc), np.array(drawn)) < 0.2).sum()
+
+    assert discs(load_repertoire()) > 0 == discs(Repertoire(("disc",), (disc[::4, ::4],), (disc,)))
+
+
+def test_a_piece_of_a_shape_is_no_template_for_it():
+    bars = np.ones((17, 17), bool)
+    bars[4:13] = False
+    shapes = Repertoire(("bars",), (bars[::4, ::4],), (bars,))
+    # A few of 250 drawings lose a bar in shrinking.
+    assert len(rescaled_examples.make_sketches(shapes, 0).pictures) < 10
 
 
 def test_drawings_are_scaled_to_both_sizes(brief):

@@ -13,11 +13,12 @@ from scipy.special import expit
 from neurosim.core.arrays import Floats, Mask
 from neurosim.core.errors import InputError
 from neurosim.core.files import located
+from neurosim.models.singular_plural.likeness import Sketches, checked
 
 CELLS = (31, 30, 15, 14, 7, 6, 3, 2, 1)
 RETINA = CELLS[0]
 LAYERS = len(CELLS) - 1
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def ply_shapes(shapes: int = 6) -> list[tuple[int, int, int]]:
@@ -91,6 +92,13 @@ class Classifier:
     """What attention's texture templates are made from. Classification never reads them."""
     training: str
     """The training parameters, as JSON."""
+    sketches: Sketches | None = None
+    """Attention's templates for figures of any size, if the weights learnt rescaled figures."""
+
+    @property
+    def rescaled(self) -> bool:
+        """Whether attention must rescale what it gates in, or pass it pixel for pixel."""
+        return self.sketches is not None
 
     def step(self, layer: int, ply: Floats) -> Floats:
         """Compute ply `layer + 1` from ply `layer`. Both are (..., feature, y, x)."""
@@ -110,6 +118,7 @@ class Classifier:
 
     def arrays(self) -> dict[str, Any]:
         """Give the contents of a weights file."""
+        sketches = self.sketches._asdict() if self.sketches else {}
         return {
             "format_version": FORMAT_VERSION,
             "names": np.array(self.names),
@@ -117,6 +126,7 @@ class Classifier:
             **{f"weight_{i}": weight for i, (weight, _) in enumerate(self.layers)},
             **{f"bias_{i}": bias for i, (_, bias) in enumerate(self.layers)},
             **{f"small_{i}": ink for i, ink in enumerate(self.small_shapes)},
+            **{f"sketch_{key}": values for key, values in sketches.items()},
         }
 
 
@@ -148,6 +158,9 @@ def _read(path: Path) -> Classifier:
             if not all(np.isfinite(values).all() for layer in layers for values in layer):
                 raise ValueError("it holds weights that are not finite")
             small = tuple(file[f"small_{i}"].astype(bool) for i in range(len(names)))
-            return Classifier(names, layers, small, str(file["training"]))
+            sketches = None
+            if "sketch_pictures" in file:
+                sketches = checked(Sketches(*(file[f"sketch_{key}"] for key in Sketches._fields)))
+            return Classifier(names, layers, small, str(file["training"]), sketches)
     except (OSError, BadZipFile, KeyError, TypeError, ValueError) as error:
         raise InputError(f"cannot read weights from {path} ({error}); {remedy}") from None

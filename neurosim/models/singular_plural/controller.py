@@ -21,6 +21,7 @@ from neurosim.models.singular_plural.parameters import ShapeParameters
 from neurosim.models.singular_plural.plies import Plies
 from neurosim.models.singular_plural.region_set import RegionSet
 from neurosim.models.singular_plural.regions import Region
+from neurosim.models.singular_plural.rescaled_selection import attend_rescaled
 from neurosim.models.singular_plural.selection import attend
 
 
@@ -35,7 +36,7 @@ class Controller(Attention):
         self._classifier = load_classifier(model.weights)
         self._maps = Maps(model, self._classifier, setup)
         self._regions = RegionSet(model, self._maps)
-        self._plies = Plies(self._classifier, self.network, self._maps.ink)
+        self._plies = Plies(self._classifier, self.network, self._maps.grey)
         # One unit stands for each region, at its middle.
         self._candidates = self.ply("candidates", (1, *setup.shape), None, ["candidates"])
         self.network.gate(self._candidates)
@@ -106,11 +107,8 @@ class Controller(Attention):
     def _read(self, region: Region, onset: int) -> Process:
         """Take each look at a region, and then inhibit it."""
         network, model, selected = self.network, self._model, self.network.now
-        looks, shape, watched = (
-            attend(region, self._regions.maps),
-            None,
-            self.heeded(self._watched),
-        )
+        rescaled, shape, watched = self._classifier.rescaled, None, self.heeded(self._watched)
+        looks = (attend_rescaled if rescaled else attend)(region, self._regions.maps)
         while True:
             try:
                 look = looks.send(shape)
@@ -120,9 +118,8 @@ class Controller(Attention):
             if self.done:
                 return
             network.stage = f"classify {look.scale}"
-            self._plies.open(
-                look.gate if model.spatial_gating else open_gate(look.gate), look.scale
-            )
+            gate = look.gate if model.spatial_gating else open_gate(look.gate, rescaled)
+            self._plies.open(gate, look.scale)
             for _ in range(1 + len(self.layers)):
                 yield network.env.next("attend")
                 if self._disturbed(watched, selected):

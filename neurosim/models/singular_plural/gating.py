@@ -5,6 +5,7 @@ import numpy as np
 from neurosim.core.arrays import Array, Floats, Mask
 from neurosim.models.singular_plural.classifier import RETINA, ply_shapes
 from neurosim.models.singular_plural.parameters import Scale
+from neurosim.models.singular_plural.zoom import Window, window_on, zoomed
 from neurosim.stimuli.shapes import bounds
 from neurosim.vision.gabor import line_filter
 from neurosim.vision.log import convolve
@@ -23,29 +24,33 @@ def scale_gate(retina: Array, scale: Scale) -> Floats:
     return ply
 
 
-def retina_origin(ink: Floats, gate: Mask) -> tuple[int, int] | None:
-    """Give the image's (y, x) under the input ply's top left cell, which centres the gated ink.
+def window_for(ink: Floats, gate: Mask, rescaled: bool) -> Window | None:
+    """Give the square of the image that the input ply looks at, centred on the gated ink.
 
-    There is none if the gate passes no ink, or ink that spans more than the ply.
+    There is none if the gate passes no ink, or more than fits the ply without rescaling.
     """
     gated = ink * gate
     figure = gated > gated.max() / 2
     if not figure.any():
         return None
+    if rescaled:
+        return window_on(gated)
     rows, columns = bounds(figure)
     if max(figure[rows, columns].shape) > RETINA:
         return None
-    return _centre_on(rows), _centre_on(columns)
+    return Window(_centre_on(rows), _centre_on(columns), RETINA)
 
 
-def input_ply(ink: Floats, gate: Mask, scale: Scale) -> Floats:
+def input_ply(ink: Floats, gate: Mask, scale: Scale, rescaled: bool = False) -> Floats:
     """Gate an ink map by space (eq. 23) and by scale into the 5×31×31 input ply.
 
     Ink that does not fit leaves the ply blank, since a cropped shape can pass for another.
     """
-    retina = np.zeros((RETINA, RETINA), np.float32)
-    if (origin := retina_origin(ink, gate)) is not None:
-        top, left = origin
+    retina, window = np.zeros((RETINA, RETINA), np.float32), window_for(ink, gate, rescaled)
+    if window and rescaled:
+        retina = zoomed(ink * gate, RETINA)
+    elif window:
+        top, left = int(window.top), int(window.left)
         seen = np.s_[max(top, 0) : top + RETINA, max(left, 0) : left + RETINA]
         gated = ink[seen] * gate[seen]
         # The classifier knows only full ink, and a grey shape is the same shape.
@@ -55,10 +60,10 @@ def input_ply(ink: Floats, gate: Mask, scale: Scale) -> Floats:
     return scale_gate(retina, scale)
 
 
-def open_gate(gate: Mask) -> Mask:
+def open_gate(gate: Mask, rescaled: bool = False) -> Mask:
     """Widen a gate to the whole 31×31 field around it, as if there were no spatial gating."""
     top, left = (_centre_on(span) for span in bounds(gate))
-    field = np.zeros_like(gate)
+    field = gate.copy() if rescaled else np.zeros_like(gate)
     field[max(top, 0) : top + RETINA, max(left, 0) : left + RETINA] = True
     return field
 

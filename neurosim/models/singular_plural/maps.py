@@ -10,11 +10,10 @@ from neurosim.models.attention import Setup
 from neurosim.models.singular_plural import saliency
 from neurosim.models.singular_plural.classifier import Classifier
 from neurosim.models.singular_plural.contrast import ink_map, stretch
-from neurosim.models.singular_plural.parameters import Scale, ShapeParameters
+from neurosim.models.singular_plural.parameters import SCALES, ShapeParameters
 from neurosim.models.singular_plural.texture import WINDOW
 
 MAX_PIXELS = 4_200_000
-SCALES: tuple[Scale, Scale] = ("high", "low")
 
 
 class Maps:
@@ -28,9 +27,10 @@ class Maps:
 
     def __init__(self, model: ShapeParameters, classifier: Classifier, setup: Setup) -> None:
         self._model, self.network, size = model, setup.network, setup.image.shape[:2]
+        self._classifier = classifier
         if size[0] * size[1] > MAX_PIXELS:
             raise InputError(
-                f"singular-plural never resizes, and {size[1]}×{size[0]} is more than its "
+                f"singular-plural never shrinks an image, and {size[1]}×{size[0]} is more than its "
                 f"{MAX_PIXELS:,} pixels; crop the image"
             )
 
@@ -40,6 +40,8 @@ class Maps:
 
         self.stretched = ply("stretched", values=stretch(setup.image))
         self.ink = ply("ink", values=ink_map(setup.image, model.saturation))
+        # Small figures differ in their grey edges, which `ink` has clipped.
+        self.grey = self.stretched if classifier.rescaled else self.ink
         self.contrast = ply("contrast", *SCALES)
         self.texture = ply("texture", "category", "boundary")
         self.saliency = ply("saliency", *SCALES)
@@ -51,7 +53,10 @@ class Maps:
         )
         self.texture.connect(
             Function(
-                lambda ink: saliency.homogeneity(ink[0], model, classifier), self.ink, pure=True
+                lambda ink, grey: saliency.homogeneity(ink[0], grey[0], model, classifier),
+                self.ink,
+                self.grey,
+                pure=True,
             )
         )
         self.saliency.connect(
@@ -62,10 +67,10 @@ class Maps:
             reach = WINDOW // 2 + 1 if filtered is self.texture else int(2.5 * model.sigma_low)
             filtered.y, filtered.x = (Axis.over(side, side, reach) for side in size)
         self.chain = [
-            [self.ink],
+            [self.ink, self.stretched] if classifier.rescaled else [self.ink],
             [self.contrast, self.texture],
             [self.saliency, self.inhibition],
-            [self.master, self.bias, self.stretched],
+            [self.master, self.bias, *([] if classifier.rescaled else [self.stretched])],
         ]
         self.plies = [ply for level in self.chain for ply in level]
 
@@ -100,9 +105,8 @@ class Maps:
         )
 
     def _partial(self, ink: Floats, contrast: Floats, texture: Floats) -> Floats:
-        high = saliency.high_saliency(contrast[0], ink[0], self._model)
-        low = saliency.low_saliency(contrast[1], texture[1] > 0, ink[0], self._model)
-        return np.array([high, low], np.float32)
+        maps = saliency.partial_maps(ink[0], contrast, texture, self._model, self._classifier)
+        return np.array(maps, np.float32)
 
 
 def _master(partial: Floats, inhibition: Floats) -> Floats:

@@ -11,6 +11,7 @@ Weights = Annotated[
     str, BeforeValidator(file_or("extended", "paper")), PlainSerializer(described, when_used="json")
 ]
 Scale = Literal["low", "high"]
+SCALES: tuple[Scale, Scale] = ("high", "low")
 
 
 class ShapeParameters(Model):
@@ -19,7 +20,8 @@ class ShapeParameters(Model):
     fixations: int | None = Field(None, ge=1)
     """Stop after this many classifications. With none, go on until no region is left."""
     weights: Weights = "extended"
-    """The classifier's weights: "extended", "paper", or a file from `neurosim train`."""
+    """The classifier's weights: "extended", "paper", or a file from `neurosim train`. Attention
+    rescales what it gates in if the weights were trained for that, as "extended" were."""
     wta: Any = "random"
     """How the next region is chosen: at `random`, as in the report, or by its mean contrast under
     any other rule."""
@@ -29,7 +31,8 @@ class ShapeParameters(Model):
     sigma_high: float = Field(1.0, ge=1, le=100)
     """Width of the high-frequency contrast filter, in pixels (eq. 6)."""
     sigma_low: float = Field(15.0, ge=1, le=100)
-    """Width of the low-frequency contrast filter, in pixels (eq. 7)."""
+    """Width of the low-frequency contrast filter, in pixels (eq. 7). If attention rescales, it only
+    affects the contrast on which regions compete."""
     alpha: float = Field(15.5, gt=0)
     """Weight of contrast in low-frequency saliency (eq. 16)."""
     beta: float = Field(1.45, ge=0)
@@ -39,7 +42,8 @@ class ShapeParameters(Model):
     tau_high: float = Field(0.4, gt=0)
     """Threshold of high-frequency saliency (eq. 19)."""
     min_area: int = Field(55, ge=0)
-    """Low-frequency regions with fewer pixels are discarded (eq. 20)."""
+    """Low-frequency regions with fewer pixels are discarded (eq. 20). If attention rescales, it is
+    a lone figure's ink that is counted."""
     dilation_high: int = Field(2, ge=0, le=31)
     """Radius by which a high-frequency region is dilated, in pixels."""
     dilation_low: int = Field(4, ge=0, le=31)
@@ -57,28 +61,35 @@ class ShapeParameters(Model):
     spatial_gating: bool = True
     """With false, the classifier sees all 31×31 pixels round a region, and not the region alone."""
 
+    def salient_low(self, contrast: Any, boundary: Any) -> Any:
+        """Threshold eq. 13's weighted mean of low-frequency contrast and texture boundaries."""
+        weighted = (self.alpha * contrast - self.beta * boundary) / (self.alpha + self.beta)
+        return weighted > self.tau_low
+
 
 class Training(Parameters):
     """How the classifier is trained."""
 
     regime: Literal["extended", "paper"] = "extended"
-    """The report's single shapes and noise ("paper"), or those and groups ("extended")."""
+    """The report's single shapes and noise ("paper"), or rescaled drawings of shapes, groups and
+    other things ("extended")."""
     epochs: int = Field(300, ge=1)
-    """Cycles of training. Each is one RPROP step on all the examples."""
+    """Cycles of training. Each is one RPROP step on all the examples ("paper"), or 80 Adam steps
+    on small batches ("extended")."""
     seed: int = Field(0, ge=0)
-    """Seed of the positions, ablations, noise and first weights."""
+    """Seed of the examples and the first weights."""
     shapes: PathText | None = None
     """A folder of your own shapes, an image for each, in place of the six built in."""
     noise: int = Field(371, ge=1)
-    """Noise examples, drawn afresh for each cycle and shown at both scales."""
-    groups: int = Field(1200, ge=1)
-    """Examples that the extended regime adds at each scale."""
+    """Noise examples, shown at both scales. The paper's regime draws them afresh for each cycle."""
+    groups: int = Field(40_000, ge=1)
+    """Examples that the extended regime draws for each scale."""
     first_step: float = Field(0.01, gt=0)
-    """RPROP's first step size."""
+    """The first step size."""
     min_step: float = Field(1e-4, gt=0)
-    """RPROP's smallest step size."""
+    """The smallest step size. Adam's falls to it over 300 epochs."""
     max_step: float = Field(0.1, gt=0)
-    """RPROP's largest step size."""
+    """The largest step size."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:

@@ -11,8 +11,8 @@ from neurosim.engine.geometry import Windows
 from neurosim.engine.sheet import Sheet
 from neurosim.models.singular_plural import gating
 from neurosim.models.singular_plural.classifier import RETINA, Classifier, ply_shapes, window
-from neurosim.models.singular_plural.maps import SCALES
-from neurosim.models.singular_plural.parameters import Scale
+from neurosim.models.singular_plural.parameters import SCALES, Scale
+from neurosim.models.singular_plural.zoom import Window
 from neurosim.stimuli.shapes import bounds
 
 _LINE_REACH = 4  # Half the width of the oriented filters.
@@ -46,19 +46,20 @@ class Plies:
     Attributes
     ----------
     window
-        The image's row and column under the input ply's top left cell.
+        The square of the image that the input ply looks at: its top row, left column and side.
     """
 
     def __init__(self, classifier: Classifier, network: Network, ink: Ply) -> None:
-        self._size = ink.shape[1:]
+        self._size, self._rescaled = ink.shape[1:], classifier.rescaled
         self.gate = network.ply("gate", ink.shape, features=["gate"])
         self._opened = 0, slice(0), slice(0)
         self.scale_gate = network.ply("scale_gate", (2, 1, 1), features=SCALES)
-        self.window = network.ply("window", (2, 1, 1), features=["top", "left"])
+        self.window = network.ply("window", (3, 1, 1), features=Window._fields)
         self.window.connect(Function(self._place, ink, self.gate, pure=True))
         shapes = ply_shapes(len(classifier.names))
         bottom = network.ply("ply0", shapes[0], features=gating.FEATURES)
-        self.layers = [bottom.connect(Function(_gated, ink, self.gate, self.scale_gate, pure=True))]
+        bottom.connect(Function(self._gated, ink, self.gate, self.scale_gate, pure=True))
+        self.layers = [bottom]
         bottom.y = bottom.x = self._retina = Axis.over(RETINA, RETINA, _LINE_REACH)
         for layer, shape in enumerate(shapes[1:]):
             below = self.layers[-1]
@@ -77,33 +78,33 @@ class Plies:
     def _place(self, ink: Floats, gate: Floats) -> Floats:
         """Find the window, and move the units' receptive fields with it."""
         box = _passing(gate)
-        within = gating.retina_origin(ink[0][box], gate[0][box] != 0)
+        within = gating.window_for(ink[0][box], gate[0][box] != 0, self._rescaled)
         if within is None:
             return self.window.activation
-        origin = within[0] + box[0].start, within[1] + box[1].start
-        own = self._retina
+        # Receptive fields are whole pixels.
+        top, left, side = np.rint(np.add(within, (box[0].start, box[1].start, 0)))
+        own, zoom = self._retina, side / RETINA
         self.layers[0].y, self.layers[0].x = (
             Axis(
-                (own.first + at).clip(0, size - 1),
-                (own.last + at).clip(0, size - 1),
-                own.centre + at,
+                (at + np.floor(own.first * zoom)).clip(0, size - 1),
+                (at + np.ceil((own.last + 1) * zoom) - 1).clip(0, size - 1),
+                at + (own.centre + 0.5) * zoom - 0.5,
             )
-            for at, size in zip(origin, self._size, strict=True)
+            for at, size in zip((top, left), self._size, strict=True)
         )
         for ply in self.layers[1:]:
             ply.connections[0].attach(ply)
-        return np.array(origin, np.float32).reshape(2, 1, 1)
+        return np.array([top, left, side], np.float32).reshape(3, 1, 1)
+
+    def _gated(self, ink: Floats, gate: Floats, scale_gate: Floats) -> Floats:
+        ply, box = np.zeros(ply_shapes()[0], np.float32), _passing(gate)
+        for scale, is_open in zip(SCALES, scale_gate.ravel(), strict=True):
+            if is_open:
+                ply += gating.input_ply(ink[0][box], gate[0][box] != 0, scale, self._rescaled)
+        return ply
 
 
 def _passing(gate: Floats) -> tuple[slice, slice]:
     """Give a rectangle outside which the gate passes nothing."""
     passes = gate[0] != 0
     return bounds(passes) if passes.any() else (slice(0, 1), slice(0, 1))
-
-
-def _gated(ink: Floats, gate: Floats, scale_gate: Floats) -> Floats:
-    ply, box = np.zeros(ply_shapes()[0], np.float32), _passing(gate)
-    for scale, is_open in zip(SCALES, scale_gate.ravel(), strict=True):
-        if is_open:
-            ply += gating.input_ply(ink[0][box], gate[0][box] != 0, scale)
-    return ply

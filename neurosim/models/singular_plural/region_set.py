@@ -3,9 +3,10 @@
 import numpy as np
 
 from neurosim.core.arrays import Array
-from neurosim.models.singular_plural.maps import SCALES, Maps
-from neurosim.models.singular_plural.parameters import ShapeParameters
-from neurosim.models.singular_plural.regions import Box, Inhibition, Region, salient_regions
+from neurosim.models.singular_plural.figures import Box
+from neurosim.models.singular_plural.maps import Maps
+from neurosim.models.singular_plural.parameters import SCALES, ShapeParameters
+from neurosim.models.singular_plural.regions import Inhibition, Region, salient_regions
 from neurosim.models.singular_plural.saliency import SaliencyMaps
 
 _FACTS = np.dtype(
@@ -66,8 +67,11 @@ class RegionSet:
     def _find(self, stale: Array, window: Box) -> None:
         """Replace the stale regions, all of which lie in a window."""
         source, within = self._source, (slice(None), *window)
+        known = {}
         for region in self.regions[stale]:
-            self._numbers[SCALES.index(region.scale), *region.box][region.pixels] = 0
+            numbers = self._numbers[SCALES.index(region.scale), *region.box]
+            known[region.scale, region.rank] = numbers[region.pixels][0]
+            numbers[region.pixels] = 0
         maps = SaliencyMaps(*(values[window] for values in self.maps))  # type: ignore[arg-type]
         active = source.master.activation[0][window] > 0
         found = salient_regions(
@@ -81,11 +85,16 @@ class RegionSet:
             for each in found.regions
         ]
         coarse = np.array([False, *(region.scale == "low" for region in new)])[found.suppression]
-        numbers = (found.suppression + self._count) * (found.suppression > 0)
+        # A region that is found again keeps its number, or a photograph's largest would change
+        # in the maps, and so in the recording, whenever a speck within it was inhibited.
+        labels = np.array([0, *(known.get((each.scale, each.rank), -1) for each in new)], np.int32)
+        fresh = labels < 0
+        labels[fresh] = self._count + 1 + np.arange(fresh.sum())
+        numbers = labels[found.suppression]
         self._numbers[within] += np.array([numbers * ~coarse, numbers * coarse])
         self._ply.set(self._numbers[within], within, abrupt=False)
-        self._suppression.set(numbers > 0, (0, *window), abrupt=False)
-        self._window, self._count = window, self._count + len(new)
+        self._suppression.set(fresh[found.suppression], (0, *window), abrupt=False)
+        self._window, self._count = window, self._count + int(fresh.sum())
 
         rows = [self._facts_of(region) for region in new]
         facts = np.concatenate([self._facts[~stale], np.array(rows, _FACTS)])

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from neurosim.core.arrays import Mask
+from neurosim.models.singular_plural.figures import Box
 from neurosim.models.singular_plural.parameters import Scale, ShapeParameters
 from neurosim.models.singular_plural.saliency import SaliencyMaps
 from neurosim.stimuli.shapes import bounds
-
-Box = tuple[slice, slice]
 
 
 class Inhibition(NamedTuple):

@@ -1,5 +1,6 @@
 """The bottom-up maps (§3.1–3.4), which depend on the image alone."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -7,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from neurosim.core.arrays import Floats, Mask
+from neurosim.core.arrays import Array, Floats, Mask
+from neurosim.models.singular_plural import grouping, likeness
 from neurosim.models.singular_plural.classifier import Classifier
-from neurosim.models.singular_plural.contrast import ink_map, local_contrast
+from neurosim.models.singular_plural.contrast import ink_map, local_contrast, stretch
+from neurosim.models.singular_plural.figures import find_figures
 from neurosim.models.singular_plural.parameters import ShapeParameters
 from neurosim.models.singular_plural.texture import (
     Templates,
@@ -35,9 +38,10 @@ def saliency_maps(image: Floats, model: ShapeParameters, classifier: Classifier)
     """Analyse a grey or RGB image. The classifier says which shapes have texture templates."""
     ink = ink_map(image, model.saturation)
     contrast_high, contrast_low = contrasts(ink, model)
-    texture, boundary = homogeneity(ink, model, classifier)
-    high = high_saliency(contrast_high, ink, model)
-    low = low_saliency(contrast_low, boundary, ink, model)
+    texture, boundary = homogeneity(ink, stretch(image), model, classifier)
+    high, low = partial_maps(
+        ink, (contrast_high, contrast_low), (texture, boundary), model, classifier
+    )
     return SaliencyMaps(ink, contrast_high, contrast_low, texture, boundary, high, low)
 
 
@@ -47,16 +51,32 @@ def contrasts(ink: Floats, model: ShapeParameters) -> tuple[Floats, Floats]:
 
 
 def homogeneity(
-    ink: Floats, model: ShapeParameters, classifier: Classifier
+    ink: Floats, stretched: Floats, model: ShapeParameters, classifier: Classifier
 ) -> tuple[NDArray[np.int16], Mask]:
     """Give each pixel's texture category, and the boundary map B (§3.2)."""
+    index = {name: index for index, name in enumerate(classifier.names, 1)}
+    confusable = [(index[a], index[b]) for a, b in model.confusable if {a, b} <= index.keys()]
+    if classifier.sketches:
+        category = likeness.categories(find_figures(ink, stretched), stretched, classifier.sketches)
+        return category, grouping.boundaries(category, confusable)
     texture = texture_map(ink, _templates(classifier))
-    category = {name: index for index, name in enumerate(classifier.names, 1)}
-    boundary = boundary_map(
-        texture,
-        [(category[a], category[b]) for a, b in model.confusable if {a, b} <= category.keys()],
-    )
-    return texture.category, boundary
+    return texture.category, boundary_map(texture, confusable)
+
+
+def partial_maps(
+    ink: Floats,
+    contrast: Iterable[Floats],
+    texture: Iterable[Array],
+    model: ShapeParameters,
+    classifier: Classifier,
+) -> tuple[Mask, Mask]:
+    """Give S_hi and S′_lo (§3.3), from the pairs that `contrasts` and `homogeneity` give."""
+    (contrast_high, contrast_low), (category, boundary) = contrast, texture
+    high = high_saliency(contrast_high, ink, model)
+    if not classifier.rescaled:
+        return high, low_saliency(contrast_low, boundary > 0, ink, model)
+    salient = grouping.salient_figures(category, high)
+    return salient, grouping.grouped(category * salient, boundary > 0, ink, model)
 
 
 def high_saliency(contrast: Floats, ink: Floats, model: ShapeParameters) -> Mask:
@@ -74,8 +94,7 @@ def low_saliency(contrast: Floats, boundary: Mask, ink: Floats, model: ShapePara
 
     Boundaries also cut off patches of bare background around a group. Those are discarded too.
     """
-    weighted = (model.alpha * contrast - model.beta * boundary) / (model.alpha + model.beta)
-    labels, _ = ndimage.label(weighted > model.tau_low)
+    labels, _ = ndimage.label(model.salient_low(contrast, boundary))
     keep = np.bincount(labels.ravel()) >= model.min_area
     keep &= np.bincount(labels[ink > 0], minlength=len(keep)) > 0
     keep[0] = False

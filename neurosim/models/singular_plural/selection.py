@@ -8,8 +8,9 @@ from scipy import ndimage
 
 from neurosim.core.arrays import Array, Mask
 from neurosim.models.singular_plural.classifier import RETINA
+from neurosim.models.singular_plural.figures import Box
 from neurosim.models.singular_plural.parameters import Scale
-from neurosim.models.singular_plural.regions import Box, Inhibition, Region, dilate
+from neurosim.models.singular_plural.regions import Inhibition, Region, dilate
 from neurosim.models.singular_plural.saliency import SaliencyMaps
 from neurosim.models.singular_plural.texture import WINDOW
 from neurosim.stimuli.shapes import SIZES, bounds

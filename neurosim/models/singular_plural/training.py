@@ -12,12 +12,13 @@ from tqdm import tqdm
 
 from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike, check_output, replacing
-from neurosim.models.singular_plural.classifier import Classifier
+from neurosim.models.singular_plural.classifier import FORMAT_VERSION, Classifier
 from neurosim.models.singular_plural.parameters import Training
 from neurosim.models.singular_plural.repertoire import Repertoire, load_repertoire
+from neurosim.models.singular_plural.rescaled_examples import make_sketches
 
 if TYPE_CHECKING:
-    from neurosim.models.singular_plural.rprop import Learner
+    from neurosim.models.singular_plural.learner import Learner
 
 
 def train(
@@ -37,9 +38,11 @@ def train(
     shapes = load_repertoire(training.shapes)
     if find_spec("torch") is None:
         raise InputError("training needs torch; run: pip install 'neurosim-attention[train]'")
-    from neurosim.models.singular_plural.rprop import Learner
+    from neurosim.models.singular_plural.adam import Adam
+    from neurosim.models.singular_plural.rprop import Rprop
 
-    learner = Learner(training, shapes)
+    extended = training.regime == "extended"
+    learner = Adam(training, shapes) if extended else Rprop(training, shapes)
     job = _job(training, shapes)
     checkpoint = path and path.with_name(f"{path.name}.checkpoint")
     done = _resume(learner, checkpoint, job) if checkpoint and checkpoint.exists() else 0
@@ -53,7 +56,8 @@ def train(
 
     # The folder's path says nothing about the weights, and they may be shared.
     settings = json.dumps(training.model_dump(exclude={"shapes"}))
-    classifier = Classifier(shapes.names, learner.weights(), shapes.small, settings)
+    sketches = make_sketches(shapes, training.seed) if extended else None
+    classifier = Classifier(shapes.names, learner.weights(), shapes.small, settings, sketches)
     if path and checkpoint:
         _save(path, classifier.arrays(), force)
         checkpoint.unlink()
@@ -63,7 +67,12 @@ def train(
 def _job(training: Training, shapes: Repertoire) -> str:
     """Digest all that decides the course of training. How long it goes on does not."""
     inks = [ink.tolist() for ink in shapes.small + shapes.large]
-    described = [training.model_dump(exclude={"epochs", "shapes"}), shapes.names, inks]
+    described = [
+        FORMAT_VERSION,
+        training.model_dump(exclude={"epochs", "shapes"}),
+        shapes.names,
+        inks,
+    ]
     return hashlib.sha256(json.dumps(described).encode()).hexdigest()
 
 
