@@ -38,11 +38,12 @@ def fine_shape(name, side, rng):
     source = rng.choice(["small", "large", "polygon"])
     if source == "polygon":
         return polygon(np.array(OUTLINES[name], float).view(complex), side)
-    # A bitmap is rescaled either straight to its size, or to the fine grid.
-    coarse = rng.choice([1, FINE])
-    bitmap = Image.fromarray(shape(name, source).astype(np.float32))
+    # A bitmap is rescaled either straight to its size, or to the fine grid. A margin softens it.
+    coarse, bare = rng.choice([1, FINE]), shape(name, source)
+    bitmap = Image.fromarray(np.pad(bare, rng.integers(2)).astype(np.float32))
+    length = round(side * FINE / coarse * bitmap.width / len(bare))
     method = Image.Resampling[rng.choice(FILTERS).upper()]
-    ink = np.asarray(bitmap.resize((side * FINE // coarse,) * 2, method)).clip(0, 1)
+    ink = np.asarray(bitmap.resize((length, length), method)).clip(0, 1)
     return ink.repeat(coarse, 0).repeat(coarse, 1)
 
 
@@ -105,8 +106,8 @@ def picture(ink, cells, pitch, style, rng):
     height, width = (corners.max(0) + ink.shape) // FINE + 13
     fine = np.zeros((height * FINE, width * FINE), np.float32)
     for y, x in corners:
-        fine[y : y + ink.shape[0], x : x + ink.shape[1]] = ink
-    cover = np.asarray(Image.fromarray(fine).reduce(FINE))
+        fine[y : y + ink.shape[0], x : x + ink.shape[1]] += ink
+    cover = np.asarray(Image.fromarray(fine.clip(0, 1)).reduce(FINE))
     y, x = (corners.min(0) + corners.max(0) + ink.shape) / 2 / FINE - 0.5
     return styled(cover, style, rng), x, y
 

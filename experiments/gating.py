@@ -56,7 +56,8 @@ def main():
     text = (
         f"# Gating in clutter\n\nA small shape has others of different kinds {PITCH} pixels away, "
         "centre to centre. With gating off, attention still selects it, but the classifier sees "
-        f"all 31×31 pixels round it. Both conditions get the same {trials} displays in a row.\n\n"
+        f"all 31×31 pixels round it, rescaled as one figure. The default weights were taught that "
+        f"such a cluster is no shape. Both conditions get the same {trials} displays in a row.\n\n"
     )
     publish(args, table, figure, text + markdown(summary.add_prefix("gating ").reset_index()))
 

@@ -93,10 +93,12 @@ def main():
     text = f"""# Drawings that training never saw
 
 Each row has {trials} drawings, of which the `paper` weights get the first quarter. A shape is its \
-polygon, or either of its bitmaps rescaled by one of five filters. It lies at a random fraction \
-of a pixel, in black, grey, colour, light on dark or JPEG. A group's gaps are 0.2 to 0.6 of a \
+polygon, or either of its bitmaps rescaled by one of five filters, with hard or soft edges. \
+It lies at a random fraction of a pixel, \
+in black, grey, colour, light on dark or JPEG. A group's gaps are 0.2 to 0.6 of a \
 member's side. A drawing counts if the shape is named in its number and place, and nothing else \
-is. Things that are no shape are 14 to 40 pixels long, at any angle but for letters, and count \
+is. A place is right within 3 pixels, or 2% of a larger image's side. \
+Things that are no shape are 14 to 40 pixels long, at any angle but for letters, and count \
 if nothing is named.
 
 The code that draws these is not training's. The second column says how they stand to the \

@@ -15,6 +15,7 @@ from experiments.samples import grey
 from experiments.singular_plural import all_right
 from neurosim import Simulation, SingularPlural
 from neurosim.models.singular_plural.zoom import zoomed
+from neurosim.stimuli.images import resize
 from neurosim.stimuli.scenes import Item, compose, figure, group, scatter, single
 from neurosim.stimuli.shapes import NAMES, SIZES, shape
 
@@ -62,6 +63,12 @@ def test_grouping_goes_by_the_gap_over_the_size(zoom):
         ("cross", "singular"),
         ("ell", "plural"),
     ]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_smoothly_enlarged_picture_is_read_as_before(name):
+    image = compose([single(name), group([name] * 4)], [(4, 4), (18, 4)], (19, 33)).image
+    assert named(resize(image, (19 * 7, 33 * 7))) == [(name, "plural"), (name, "singular")]
 
 
 def test_like_members_of_a_mixed_group_are_singular_at_any_size():

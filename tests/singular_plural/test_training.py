@@ -108,6 +108,19 @@ def test_a_users_shape_is_never_drawn_as_a_non_shape():
     assert discs(load_repertoire()) > 0 == discs(Repertoire(("disc",), (disc[::4, ::4],), (disc,)))
 
 
+def test_a_block_of_solid_shapes_is_not_taught_as_one_of_them(monkeypatch):
+    solid = np.ones((17, 17), bool)
+    shapes = Repertoire(("tile",), (solid[:5, :5],), (solid,))
+    monkeypatch.setattr(
+        rescaled_examples, "rendered", lambda ink, zoom, rng: ink.astype(np.float32)
+    )
+    monkeypatch.setattr(rescaled_examples, "ablate", lambda ink, share, rng: ink)
+    (lot,) = rescaled_examples.rescaled_examples(Training(groups=100, noise=1), shapes)
+    named = [each.retina for each in lot if each.scale == "low" and each.label == 0]
+    assert len(named) > 20
+    assert all(retina[10:21, 10:21].min() > 0.9 for retina in named)
+
+
 def test_a_piece_of_a_shape_is_no_template_for_it():
     bars = np.ones((17, 17), bool)
     bars[4:13] = False

@@ -14,20 +14,22 @@ SMALLEST = 4
 
 _SURROUND = 4  # How many pixels beyond a patch its surround reaches.
 _GROUND, _MOTTLE = 0.25, 0.08  # The surround's greatest mean and SD, as shares of a figure's peak.
+_LARGE = 600  # A patch of more pixels stands out from any surround.
 _NECKS = (0.45, 0.55, 0.65, 0.75)  # Shares of a patch's peak at which it may come apart.
 
 
 def find_figures(ink: Floats, stretched: Floats) -> Mask:
-    """Mark the patches of ink that stand out from a plain surround. No two of them touch.
+    """Mark the patches of ink that are large, or lie on a plain surround. No two of them touch.
 
-    Most patches in a photograph are only the crests of its shading, and do not.
+    Most patches in a photograph are only the crests of its shading, and are neither.
     """
     inked = _joined((ink > 0) & (stretched > 0))
     figures, clear = np.zeros_like(inked), ~fringed(inked)
     for box, own in patches(inked, _SURROUND, SMALLEST):
         grey = stretched[box] / stretched[box][own].max()
         surround = grey[clear[box] & ndimage.maximum_filter(own, 2 * _SURROUND + 1)]
-        if not surround.size or (surround.mean() < _GROUND and surround.std() < _MOTTLE):
+        plain = not surround.size or (surround.mean() < _GROUND and surround.std() < _MOTTLE)
+        if plain or own.sum() > _LARGE:
             figures[box] |= _parted(grey * own, own)
     return figures
 

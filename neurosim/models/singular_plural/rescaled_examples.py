@@ -53,7 +53,9 @@ class _Studio:
 
     def __init__(self, shapes: Repertoire, rng: np.random.Generator) -> None:
         self.shapes, self.rng, self._others = shapes, rng, NonShapes(shapes, rng)
-        self._figures = [figure_layout(large) for large in shapes.large]
+        # A solid shape's layout is that of a mere block, which must not be named after it.
+        layouts = map(figure_layout, shapes.large)
+        self._figures = [layout & (not _is_block(layout)) for layout in layouts]
 
     def local(self) -> tuple[Floats, int]:
         """The high frequency shows one figure: a small one, or a member of a group."""
@@ -142,6 +144,15 @@ class _Studio:
         if small and rng.random() < 0.3:
             return ink.astype(np.float32)
         return rendered(ink, rng.uniform(SMALLEST, 10) / cell, rng)
+
+
+def _is_block(layout: Mask) -> bool:
+    """Tell whether a layout is filled row by row from some corner."""
+    if not layout.any():
+        return False
+    cells = layout[bounds(layout)]
+    turns = (np.rot90(side, turn) for side in (cells, cells.T) for turn in range(4))
+    return any(np.array_equal(each, compact_layout(each.sum(), each.shape[1])) for each in turns)
 
 
 def _gated_figures(grey: Floats) -> list[Floats]:

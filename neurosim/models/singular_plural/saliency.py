@@ -75,7 +75,8 @@ def partial_maps(
     high = high_saliency(contrast_high, ink, model)
     if not classifier.rescaled:
         return high, low_saliency(contrast_low, boundary > 0, ink, model)
-    salient = grouping.salient_figures(category, high)
+    # An enlarged drawing has soft edges, and so contrast only at the low frequency.
+    salient = grouping.salient_figures(category, high | model.salient_low(contrast_low, 0))
     return salient, grouping.grouped(category * salient, boundary > 0, ink, model)
 
 
