@@ -57,7 +57,7 @@ class Controller(Attention):
         self._maps.bias.set(gain)
 
     def state(self) -> list[Ply]:
-        return [self._maps.ink, self._maps.inhibition]
+        return [*self._maps.chain[0], self._maps.inhibition]
 
     def attended(self) -> tuple[Ply, Mask]:
         return self._plies.gate, self._plies.gate.activation[0] > 0
