@@ -1,4 +1,4 @@
-"""How far apart can shapes be and still form one region? The report's Table 1, and the full map.
+"""How far apart can shapes be and still form one group, here and in Walles' Table 1?
 
 python -m experiments.grouping [--quick] [--out DIR]
 """

@@ -1,4 +1,4 @@
-"""Does the whole model get both type and number right?"""
+"""Does the singular-plural model get both the shape and the number right, in whole scenes?"""
 
 from itertools import combinations
 

@@ -1,4 +1,4 @@
-"""Teh's three examples (§6) at his layer sizes, and a check of each of his claims."""
+"""Which of Teh's claims about selective tuning reproduce, on the three examples of his §6?"""
 
 import tempfile
 from dataclasses import replace

@@ -76,8 +76,7 @@ def test_the_readme_lists_every_page_and_each_leads_to_the_next():
     listed = [page for _, page in manual.reading_order()]
     assert sorted(listed) == sorted([*(path.name for path in PAGES[1:]), "reference/README.md"])
     for page, line in manual.endings().items():
-        if page not in ("training.md", "singular-plural.md", "departures.md"):
-            assert (manual.DOCS / page).read_text(encoding="utf-8").splitlines()[-1] == line
+        assert (manual.DOCS / page).read_text(encoding="utf-8").splitlines()[-1] == line
 
 
 def test_the_generated_pages_are_current():

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from skimage import data
 
 import neurosim
-from neurosim import Frames, SelectiveTuning, Simulation
+from neurosim import Frames, SelectiveTuning, Simulation, SingularPlural
+from neurosim.stimuli import compose, group, single
 from neurosim.stimuli.polygons import Polygon, draw
 
 SHAPE = 72, 96
@@ -120,3 +121,12 @@ def test_the_size_of_a_recording_follows_what_changed(tmp_path):
     ]
     run = neurosim.run(SelectiveTuning(), Frames(frames, frame_steps=4), tmp_path / "run.h5")
     assert run.path.stat().st_size < 10e6
+
+
+@pytest.mark.parametrize("steps", [1, 10])
+def test_the_singular_plural_model_names_a_flash_unless_a_mask_follows(steps):
+    items = [], [group(["cross"] * 4)], [single("ell", "large")]
+    blank, flash, mask = (compose(each, [(20, 20)] * len(each), (64, 64)).image for each in items)
+    for after, nouns in ((blank, {"crosses"}), (mask, {"ell"})):
+        film = Frames([blank, flash, after, after], [0, 20, 20 + steps, 35])
+        assert {f.noun for f in neurosim.run(SingularPlural(), film).fixations} - {None} == nouns

@@ -42,6 +42,8 @@ class Controller(Attention):
         self.network.gate(self._candidates)
         self._units = np.empty(0, np.int64)
         self._watched = self._maps.plies
+        self._appeared = 0
+        self._postponed: Floats | None = None
         self.layers = self._plies.layers
         self.layout = {
             "shapes": self._classifier.names,
@@ -52,6 +54,22 @@ class Controller(Attention):
 
     def present(self, image: Floats) -> None:
         self._maps.present(image)
+        self._postponed = None
+
+    def next_frame(self, image: Floats) -> None:
+        """Put off a frame that only takes things away, until they have been seen for a while."""
+        if self._maps.gains_ink(image):
+            self._appeared = self.network.now
+        elif (left := self._appeared + self._model.persistence - self.network.now) > 0:
+            self._postponed = image
+            self.network.process(self._present_after(left, image))
+            return
+        self.present(image)
+
+    def _present_after(self, steps: int, image: Floats) -> Process:
+        yield self.network.env.timeout(steps)
+        if self._postponed is image:
+            self.present(image)
 
     def cue(self, gain: Floats) -> None:
         self._maps.bias.set(gain)

@@ -90,6 +90,10 @@ class Maps:
         self.ink.set(ink)
         self.stretched.set(stretch(image))
 
+    def gains_ink(self, image: Floats) -> bool:
+        """Say whether an image has any figure, or part of one, that the present one lacks."""
+        return bool((ink_map(image, self._model.saturation) - self.ink.drive[0] > 0.5).any())
+
     def current(self) -> saliency.SaliencyMaps:
         """Give the maps as the plies show them now, so that lesions count."""
         category, boundary = self.texture.activation

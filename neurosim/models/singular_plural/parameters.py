@@ -58,6 +58,8 @@ class ShapeParameters(Model):
     """Pairs of shapes between which no texture boundary is marked."""
     recognition_threshold: float = Field(0.5, gt=0, lt=1)
     """A shape is recognised when its output unit, and no other, is above this."""
+    persistence: int = Field(30, ge=0, le=1_000_000)
+    """What appears in a film is seen for this many steps at least, unless a new thing comes."""
     spatial_gating: bool = True
     """With false, the classifier sees all 31×31 pixels round a region, and not the region alone."""
 

@@ -37,7 +37,7 @@ def train(
     path = None if out is None else check_output(out, force)
     shapes = load_repertoire(training.shapes)
     if find_spec("torch") is None:
-        raise InputError("training needs torch; run: pip install 'neurosim-attention[train]'")
+        raise InputError('training needs torch; in your clone, run pip install ".[train]"')
     from neurosim.models.singular_plural.adam import Adam
     from neurosim.models.singular_plural.rprop import Rprop
 
