@@ -87,14 +87,18 @@ def as_another_error(options):
         signal.raise_signal(signal.SIGTERM)
     except KeyboardInterrupt:
         pass
-    raise ImportError
+    if sys.argv[2] == "as_another_error":
+        raise ImportError
+    for _ in range(1000):
+        time.sleep(0.01)
 
+in_silence = as_another_error
 run.execute = globals()[sys.argv[2]]
 console()
 """
 
 
-@pytest.mark.parametrize("how", ["in_a_destructor", "as_another_error"])
+@pytest.mark.parametrize("how", ["in_a_destructor", "as_another_error", "in_silence"])
 def test_an_interrupt_that_a_library_swallows_still_stops_the_command(how):
     done = call(sys.executable, "-c", SWALLOWED, "run", how)
     assert (done.returncode, done.stderr) == (130, "neurosim: interrupted\n")
@@ -204,7 +208,9 @@ for name, size in [("a.hdf5", 900), *(("a.nc", size) for size in sizes)]:
 def test_an_export_whose_write_fails_says_so_and_leaves_nothing(tmp_path):
     neurosim.run(SelectiveTuning(fixations=2), IMAGE, tmp_path / "r.h5")
     done = call(sys.executable, "-c", FAILING_EXPORTS, cwd=tmp_path)
-    assert (done.returncode, done.stderr.count("File too large")) == (0, 6), done.stderr
+    assert (done.returncode, done.stderr.count(f"File too large: '{tmp_path}")) == (0, 6), (
+        done.stderr
+    )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["r.h5", "whole.nc"]
 
 

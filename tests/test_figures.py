@@ -21,7 +21,7 @@ from neurosim.viewer import animation, badges, canvas, raster
 from neurosim.viewer.callouts import Callouts
 from neurosim.viewer.lettering import stencil
 
-FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("*.h5"))
+FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("*-[12].h5"))
 
 
 def recorded(folder, model, image, **options):

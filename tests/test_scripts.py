@@ -167,3 +167,15 @@ def test_gaze_heeds_a_number_of_fixations_however_it_is_set(cli):
     ways = [("--set", "fixations=2"), ("--fixations", 2), ()]
     one, other, usual = (cli("gaze", ".", "--json", *way)[1] for way in ways)
     assert one == other != usual
+
+
+def test_a_path_in_a_users_own_parameter_is_recorded_by_name(tmp_path):
+    class Tabled(neurosim.wta.DirectMax):
+        table: Path
+        others: tuple[str, ...] = ()
+
+    rule = Tabled(table=tmp_path / "work" / "prior.npy", others=(str(tmp_path / "gone"), "/"))
+    with neurosim.open(neurosim.run(MODEL.replace(wta=rule), "a.png", "run.h5").path) as recording:
+        assert recording.parameters["wta.table"].startswith("prior.npy with sha256 ")
+        assert recording.parameters["wta.others"] == ["gone", "/"]
+    assert tmp_path.name.encode() not in Path("run.h5").read_bytes()

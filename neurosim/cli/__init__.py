@@ -54,7 +54,9 @@ def main(
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 141
         if isinstance(error, InputError | OSError):
-            return _fail(error, str(error), 2)
+            # SimPy passes on a copy of a process's error, which has lost the file's name.
+            original = error.__cause__ if getattr(error.__cause__, "filename", None) else error
+            return _fail(error, str(original if type(original) is type(error) else error), 2)
         if isinstance(error, MemoryError):
             return _fail(error, "out of memory; use a smaller image or working_size", 2)
         raise

@@ -34,14 +34,16 @@ class Interrupts:
         return self._seen
 
     def _raise(self, number: int, frame: object) -> None:
-        self._seen, self._number = True, number
-        raise KeyboardInterrupt
+        """Raise it, and again until the command has stopped, in case a library swallows it."""
+        again = threading.Timer(0.2, signal.raise_signal, [number])
+        again.daemon, tidying, self._seen = True, self._seen and sys.exception(), True
+        again.start()
+        if not tidying:
+            raise KeyboardInterrupt
 
     def _unraisable(self, unraisable: Any) -> None:
-        """Try again if one fell in a destructor or a callback, which cannot pass it on."""
-        if issubclass(unraisable.exc_type, KeyboardInterrupt):
-            threading.Timer(0.02, signal.raise_signal, [self._number]).start()
-        elif not self._seen:
+        """Say nothing of one that fell in a destructor or a callback, nor of what it broke."""
+        if not self._seen:
             self._report(unraisable)
 
 

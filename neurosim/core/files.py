@@ -75,6 +75,10 @@ def replacing(path: PathLike, force: bool = False) -> Iterator[Path]:
     try:
         yield draft
         move_into_place(draft, path, force)
+    except OSError as error:
+        if error.errno and not error.filename:
+            error.filename = str(path)
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

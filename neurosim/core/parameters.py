@@ -72,6 +72,16 @@ def described(value: Any) -> Any:
     return f"array {array.shape} with sha256 {digest}" if array.ndim else array.item()
 
 
+def without_folders(values: Any) -> Any:
+    """Replace each whole path among JSON values, as a user's own field may hold, by its name."""
+    if isinstance(values, dict):
+        return {key: without_folders(value) for key, value in values.items()}
+    if isinstance(values, list):
+        return list(map(without_folders, values))
+    whole = isinstance(values, str) and Path(values).is_absolute() and len(Path(values).parts) > 2
+    return _by_content(Path(values)) if whole else values
+
+
 def _by_content(path: Path) -> str:
     """Name a file and its contents, but not its folder, since users publish recordings."""
     if not (path.is_absolute() and path.is_file()):

@@ -190,6 +190,16 @@ class Recording:
             )
         return self._signals[layer]
 
+    def attended(self) -> Signal | None:
+        """Give the signal that marks each fixation's places, if the model has one.
+
+        It is kept whether or not it was asked for, except before format 3.
+        """
+        layout = self._tables.header.get("layout", {})
+        older = "zone0" if "channels" in layout else "gate" if "windowed" in layout else None
+        name = layout.get("pass_zone", older if older in self.signals else None)
+        return self._signals[name] if name else None
+
     def signal(self, layer: int | str, fixation: int | None = None) -> xr.DataArray:
         """Give a signal as a lazy array of (step, feature, y, x). Only slices are read.
 

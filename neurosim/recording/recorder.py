@@ -26,6 +26,7 @@ from neurosim.core.arrays import Floats
 from neurosim.core.errors import unknown_name
 from neurosim.core.files import PathLike
 from neurosim.core.interrupts import uninterrupted
+from neurosim.core.parameters import without_folders
 from neurosim.engine import Network, Observer, Ply
 from neurosim.models.attention import Attention
 from neurosim.models.fixations import Fixation
@@ -82,7 +83,8 @@ class Recorder(Observer):
 
         kind = info.attention.fixation_type if info else Fixation
         self._fields = fixation_table.field_types(kind)
-        self._signals = SignalLog(list(network.plies.values()), wanted)
+        pass_zone = info.attention.layout.get("pass_zone") if info else None
+        self._signals = SignalLog(list(network.plies.values()), wanted, pass_zone)
         self._competitions = CompetitionLog() if wanted("competitions") else None
         self._fixations = info.attention.fixations if info else []
         self._fixation = 0
@@ -262,7 +264,7 @@ def _provenance(info: RunInfo | None) -> dict[str, Any]:
     digest.update(info.image.data)
     return header | {
         "model": info.model.name,
-        "parameters": info.model.as_json(),
+        "parameters": without_folders(info.model.as_json()),
         "seed": info.seed,
         "layers": [layer.name for layer in info.attention.layers],
         "layout": json.loads(json.dumps(info.attention.layout, default=lambda each: each.tolist())),

@@ -27,7 +27,7 @@ def recorded_selections(recording: Recording) -> Iterator[Selection]:
         outcomes = [_outcome(recording, *pair) for pair in zip(rows, members, strict=True)]
         last = (rows[-1]["signal"], members[-1]) if rows else ("", {})
         pyramid = int(members[-1]["feature"][0]) if rows else 0
-        yield Selection(fixation, outcomes, pyramid, *_attended(recording, index, fixation, *last))
+        yield Selection(fixation, outcomes, pyramid, *_attended(recording, fixation, *last))
 
 
 def _outcome(recording: Recording, row: dict[str, Any], members: dict[str, Any]) -> Outcome:
@@ -40,15 +40,12 @@ def _outcome(recording: Recording, row: dict[str, Any], members: dict[str, Any])
 
 
 def _attended(
-    recording: Recording, index: int, fixation: Fixation, held_in: str, members: dict[str, Any]
+    recording: Recording, fixation: Fixation, held_in: str, members: dict[str, Any]
 ) -> tuple[Ints, Doubles, Doubles]:
-    signals = recording.signals
-    if "channels" in recording.layout and "zone0" in signals:
-        signal, zone = recording.stored("zone0"), recording.pass_zone(index)
-    elif recording.layout.get("windowed") and "gate" in signals:
-        signal = recording.stored("gate")
-        zone = signal.at(fixation.end_step)[0] > 0
-    elif held_in in signals:
+    if signal := recording.attended():
+        marks = signal.at(fixation.end_step).max(axis=0)
+        zone = marks == marks.max(initial=1)  # A zone marks those that lost with a lower value.
+    elif held_in in recording.signals and "channels" not in recording.layout:
         signal, won = recording.stored(held_in), members["won"]
         zone = np.zeros(signal.shape[1:], bool)
         zone[members["y"][won], members["x"][won]] = True

@@ -34,8 +34,10 @@ class SignalLog:
         connection's formula, if it has one. These are those formulas, by name.
     """
 
-    def __init__(self, plies: Sequence[Ply], wanted: Callable[[str], bool]) -> None:
-        self._wanted, self.pending_bytes = wanted, 0
+    def __init__(
+        self, plies: Sequence[Ply], wanted: Callable[[str], bool], always: str | None
+    ) -> None:
+        self._wanted, self._always, self.pending_bytes = wanted, always, 0
         self._numbers: dict[Ply, int] = {}
         self._listeners: dict[Ply, Any] = {}
         self._undescribed: list[Ply] = []
@@ -49,8 +51,9 @@ class SignalLog:
             self._consider_formula(ply)
 
     def add(self, ply: Ply) -> None:
-        """Follow a ply from now on, if it is wanted or gates one that is."""
-        if not (self._wanted(ply.name) or (ply.gates and self._wanted(ply.gates.name))):
+        """Follow a ply from now on, if it is wanted, gates one that is, or is `always` kept."""
+        gated = ply.gates and self._wanted(ply.gates.name)
+        if not (self._wanted(ply.name) or gated or ply.name == self._always):
             return
         longest = int(TABLES["signals/features"]["name"][1:])
         if any(len(name.encode()) > longest for name in ply.features):

@@ -129,7 +129,8 @@ class Store:
             if not (force and path.exists()):
                 move_into_place(self.path, path, force)
                 self.path = path
-        except BaseException:
+        except BaseException as error:
+            error.add_note(f"nothing was recorded in {path}")
             self.path.unlink(missing_ok=True)
             raise
         access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)

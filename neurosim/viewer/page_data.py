@@ -4,16 +4,18 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
-from math import isfinite
+from math import isfinite, prod
 from typing import Any
 
 import numpy as np
 
-from neurosim.core.arrays import Ints
+from neurosim.core.arrays import Floats, Ints
 from neurosim.core.files import printable
 from neurosim.core.parameters import as_setting
+from neurosim.engine.arithmetic import modulated
 from neurosim.engine.geometry import slope
 from neurosim.models.fixations import Fixation, ShapeFixation
+from neurosim.models.selection import nearest
 from neurosim.recording.reader import Recording
 from neurosim.recording.signals import Signal
 from neurosim.recording.summary import ending
@@ -42,6 +44,7 @@ def describe(recording: Recording, budget: float) -> dict[str, Any]:
         "lastStep": recording.steps,
         "imageShape": recording.image_shape,
         "fixations": list(map(_facts, recording.fixations)),
+        "fromTrace": _from_trace(recording),
         "stages": _stages(recording, notes),
         "events": _events(recording, notes),
         "groups": list(panels.groups(recording).items()),
@@ -123,6 +126,26 @@ def _facts(fixation: Fixation) -> dict[str, Any]:
     if isinstance(fixation, ShapeFixation) and fixation.shape:
         facts["plural"] = ShapeFixation(0, 0, 0, 0, "", fixation.shape, "plural").noun
     return {k: str(v) if isinstance(v, float) and not isfinite(v) else v for k, v in facts.items()}
+
+
+def _from_trace(recording: Recording) -> list[int]:
+    """List the fixations at whose place the drive came from a film's trace, and not its frame."""
+    names, pyramids = ("trace", "inhibition", "bias", "onset"), panels.pyramids(recording)
+    if not (pyramids and {"layer0", *names} <= {*recording.signals}):
+        return []
+    bottom, fixations = recording.stored(0).drive, recording.fixations
+    places = np.array([nearest(each, bottom.y, bottom.x) for each in fixations])
+    units = np.array(pyramids) * bottom.y.size * bottom.x.size + places
+    ends = np.array([each.end_step for each in fixations])
+
+    def values(signal: Signal, steps: Ints) -> Floats:
+        needed, back = np.unique(units % prod(signal.shape), return_inverse=True)
+        return np.array(
+            [each[i] for each, i in zip(signal.replay(steps, needed), back, strict=True)]
+        )
+
+    alone = modulated(*(values(recording.stored(name), ends - 1) for name in names))
+    return np.flatnonzero((alone > 0) & (alone == values(bottom, ends))).tolist()
 
 
 def _channel(channel: tuple[str, float | None]) -> dict[str, Any]:

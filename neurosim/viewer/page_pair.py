@@ -22,6 +22,8 @@ def describe_pair(runs: dict[str, Recording]) -> dict[str, Any]:
         for name in settings[0] | settings[1]
         if settings[0].get(name) != settings[1].get(name)
     ]
+    if (other_frames := _first_unlike_frame(one, other)) is not None:
+        differences.append(["frames", *[f"differ from step {other_frames}"] * 2])
     found = first_divergence(
         {name: recorded_selections(each) for name, each in runs.items()},
         {name: each.stop_reason for name, each in runs.items()},
@@ -30,12 +32,31 @@ def describe_pair(runs: dict[str, Recording]) -> dict[str, Any]:
     fixation = None
     if found:
         fixation = max(_fixation_of(each, found.selection) for each in (one, other))
-        found = _with_outside_cause(found, fixation, {name for name, *_ in differences}, one, other)
+        differing = {name for name, *_ in differences}
+        if (other_frames or 0) > max(_end_of(each, fixation) for each in (one, other)):
+            differing.remove("frames")
+        found = _with_outside_cause(found, fixation, differing, one, other)
     words = verdict(found, any(each.fixations for each in (one, other)))
     if not found and (renamed := _first_renamed(one, other)) is not None:
         fixation = renamed
         words = f"They attend to the same places, but name fixation {renamed} differently."
+    if any("channels" in each.layout and not each.attended() for each in (one, other)):
+        words += " (Only the fixations' centres are compared, since zone0 was not recorded.)"
     return {"differences": differences, "verdict": words, "fixation": fixation}
+
+
+def _first_unlike_frame(one: Recording, other: Recording) -> int | None:
+    """Give the first step after the start at which the runs were shown different pictures."""
+    steps = np.union1d(one.table("frames").step, other.table("frames").step)
+    if not (one.stimulus_sha256 and one.stimulus_sha256 == other.stimulus_sha256):
+        return None
+    shared = steps[steps <= min(one.steps, other.steps)].tolist()
+    return next((n for n in shared if not np.array_equal(one.stimulus(n), other.stimulus(n))), None)
+
+
+def _end_of(recording: Recording, fixation: int) -> int:
+    made = fixation < recording.count("fixations")
+    return recording.fixation(fixation).end_step if made else recording.steps
 
 
 def _settings(recording: Recording) -> dict[str, str]:
@@ -68,13 +89,16 @@ def _with_outside_cause(
     return found
 
 
-def _interventions(recording: Recording, fixation: int) -> list[tuple[int, str, str]]:
-    """List those up to a fixation's end, each with the fixation that was being worked on."""
+def _interventions(recording: Recording, fixation: int) -> list[object]:
+    """Sum up those until a fixation's end: during which fixation each came, and what was held."""
     events, ends = recording.table("events"), [each.end_step for each in recording.fixations]
     events = events[~events.kind.isin(["restart", "stimulus"])]
     during = np.searchsorted(ends, events.step, "right").tolist()
     every = zip(during, events.kind, events.detail, strict=True)
-    return [each for each in every if each[0] <= fixation]
+    clamps = filter(None, (recording.stored(name).clamps for name in recording.signals))
+    held = (each.at(_end_of(recording, fixation)) for each in clamps)
+    found: list[object] = [each for each in every if each[0] <= fixation]
+    return found + [each.tobytes() for each in held if each.max() >= 0]
 
 
 def _first_renamed(one: Recording, other: Recording) -> int | None:

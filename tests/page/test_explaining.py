@@ -1,6 +1,7 @@
 """The sentences, the terms, and what is said of two runs."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,7 +16,18 @@ from neurosim.recording.selections import recorded_selections
 from neurosim.viewer.glossary import GLOSSARY
 from neurosim.viewer.page_pair import describe_pair
 from tests.manual import files
-from tests.page.driving import SCENE, SHAPES, click, colour_at, press, scrub, stories, sweep, text
+from tests.page.driving import (
+    SCENE,
+    SHAPES,
+    click,
+    colour_at,
+    press,
+    scrub,
+    steps,
+    stories,
+    sweep,
+    text,
+)
 
 
 @pytest.mark.parametrize("wta", ["decay", "direct-max", "leaky", "random"])
@@ -150,3 +162,62 @@ def test_different_models_and_images_sit_side_by_side(show, record):
     assert "differ in more than their rules" in page.inner_text("#verdict")
     assert "187×187" in text(page, ".pair table")
     sweep(page)
+
+
+def test_the_first_divergence_does_not_depend_on_which_signals_were_recorded(record):
+    verdicts = []
+    for signals in ("default", "layer*,competitions"):
+        runs = {
+            wta: record(SelectiveTuning(wta=wta, fixations=5), data.chelsea(), record=signals)
+            for wta in ("decay", "direct-max")
+        }
+        verdicts.append(describe_pair(runs)["verdict"])
+    assert verdicts[0] == verdicts[1]
+
+
+def test_mirrored_lesions_and_films_that_begin_alike_are_blamed(record):
+    model, blank = SelectiveTuning(fixations=2), np.ones_like(SCENE)
+    halves = {"left": np.s_[:, :, :92], "right": np.s_[:, :, 95:]}
+    lesioned = {
+        name: record(model, script=lambda sim, half=half: (sim.ply(0).lesion(half), sim.run()))
+        for name, half in halves.items()
+    }
+    assert "a script had intervened" in describe_pair(lesioned)["verdict"]
+    films = {
+        name: record(model, neurosim.Frames([blank, scene], [0, 20]))
+        for name, scene in (("one", SCENE), ("other", SCENE[:, ::-1]))
+    }
+    found = describe_pair(films)
+    assert "differ in more than their rules" in found["verdict"]
+    assert found["differences"] == [["frames", "differ from step 20", "differ from step 20"]]
+
+
+def test_a_flash_is_shown_from_its_first_selection_and_its_trace_is_named(show, record):
+    blank = np.ones_like(SCENE)
+    film = neurosim.Frames([blank, SCENE, blank, SCENE], [0, 20, 30, 150])
+    recording = record(SelectiveTuning(), film)
+    page = show(recording)
+    assert 20 < steps(page)[0] < 30
+    said = stories(page)
+    assert "new frame" in said[22]
+    gone = [
+        ("trace of what has gone" in said[f.end_step], f.end_step < 150)
+        for f in recording.fixations
+    ]
+    assert set(gone) == {(True, True), (False, False)}
+
+
+def test_sentences_are_true_of_one_pyramid_of_priors_and_of_open_gates(show, record):
+    recording = record(SelectiveTuning.preset("free-viewing", fixations=2, gating=0, theta=0.1))
+    said = stories(show(recording))
+    last = recording.fixations[1]
+    assert f"({last.winners - 1:,} RFs won with it)" in said[last.end_step]
+    assert "the priors applied, in layer2 its drive" in said[last.end_step]
+    assert not [each for each in said if "gate" in each]
+
+
+def test_an_old_recording_does_not_claim_to_know_how_many_lost(show):
+    with neurosim.open(Path(__file__).parents[1] / "fixtures" / "fading-2.h5") as recording:
+        results = [each for each in stories(show(recording)) if " won and " in each]
+    assert results
+    assert all("or more lost" in each for each in results)

@@ -33,6 +33,7 @@ class Controller(Attention):
             "thickness": self._beam.entry.thickness,
             "competitors": model.who_competes,
             "dwell": len(self.layers) - 1 if model.dwell is None else model.dwell,
+            "pass_zone": "zone0",
             "channels": [(channel.feature, channel.orientation) for channel in pyramids.channels],
         }
         self.network.stage = "interpret"

@@ -49,6 +49,7 @@ class Controller(Attention):
             "shapes": self._classifier.names,
             "training": json.loads(self._classifier.training),
             "windowed": True,
+            "pass_zone": "gate",
         }
         self.network.stage = "interpret"
 

@@ -142,9 +142,11 @@ function listInterventions(menu) {
 
 /** Open where the address says, or else as the first selection begins. */
 function readAddress() {
-  const starts = runs.map((run) =>
-    timeline.position(run.index, run.fixations[0]?.onset_step ?? run.firstStep),
-  );
+  const starts = runs.map(({ index, stages, firstStep }) => {
+    const [start = firstStep] =
+      stages.find(([, name]) => !["interpret", "idle"].includes(name)) ?? [];
+    return timeline.position(index, start);
+  });
   view.read(Math.min(...starts), timeline.length);
 }
 

@@ -25,7 +25,7 @@ export class Run {
     this.zones = new Map(Object.entries(data.zones));
     this.ends = this.fixations.map((fixation) => fixation.end_step);
     this.contests = this.competitions.map((row) => new Contest(this, row));
-    this.gating = Number(this.parameters.gating ?? 1) > 0;
+    this.gating = Number(this.parameters.gating ?? 1);
     this.maps = new Maps(this);
     const [image, competition, unit] = [ImagePanel, CompetitionPanel, UnitPanel].map(
       (Panel) => new Panel(this),
@@ -55,7 +55,8 @@ export class Run {
     // The fixation that is being worked on, which at its last step is also complete.
     this.fixation = countUpTo(this.ends, step - 1);
     const chosen = this.channels.findIndex(({ name }) => name === this.view.pyramid);
-    this.winning = this.pyramids[this.fixation] ?? this.pyramids.at(-1) ?? 0;
+    // The beam stays up for a step after its fixation.
+    this.winning = this.pyramids[countUpTo(this.ends, step - 2)] ?? this.pyramids.at(-1) ?? 0;
     this.pyramid = chosen >= 0 ? chosen : this.winning;
     this.contest = this.#contest();
     const [run, competition, member] = this.view.competitor;
@@ -91,8 +92,8 @@ export class Run {
     return [...this.signals.values()].filter(changes).map(({ name }) => name);
   }
 
-  /** Whether a competition is in a pyramid, by default the winning one, or among all of them. */
-  shows({ feature }, pyramid = this.winning) {
+  /** Whether a competition is in a pyramid, or among all of them. */
+  shows({ feature }, pyramid) {
     return !this.hasPyramids || feature < 0 || feature === pyramid;
   }
 

@@ -10,10 +10,19 @@ export function story(run) {
   const restart = events.find((event) => event.step === step && event.kind === "restart");
   let sentence;
   if (run.ends[run.fixation] === step) sentence = conclusion(run, run.fixations[run.fixation]);
-  else if (restart) sentence = `the selection starts again, because ${restart.detail}`;
+  else if (restart)
+    sentence = `the selection starts again, because ${restart.detail}${newFrame(run) ? " with a new frame" : ""}`;
   else if (contest && underWay(run, contest)) sentence = competing(run, contest);
   else sentence = between(run);
   return `${capital(sentence)}${step === run.lastStep ? "; here the recording ends" : ""}.`;
+}
+
+/** Whether a new frame is still climbing the layers. */
+function newFrame({ events, step, layers, hasWindow }) {
+  const climb = hasWindow ? 3 : layers.length + 1;
+  return events.some(
+    (each) => each.kind === "stimulus" && step - climb <= each.step && each.step <= step,
+  );
 }
 
 /** Whether a competition is still going, or is waiting for those of the other pyramids. */
@@ -29,7 +38,9 @@ function competing(run, contest) {
   const some = contest.entrants ? counted(count, noun) : `${counted(count, noun)} or more`;
   const who = across ? `the winners of all the pyramids (${some})` : some;
   if (step >= contest.end && outcome === "settled") {
-    const result = `in ${venue}, ${counted(winners, noun)} won and ${grouped(count - winners)} lost`;
+    const lost = `${grouped(count - winners)}${contest.entrants ? "" : " or more"}`;
+    const where = across ? `between the pyramids in ${venue}` : `in ${venue}`;
+    const result = `${where}, ${counted(winners, noun)} won and ${lost} lost`;
     return result + consequence(run, contest);
   }
   const contestants = `${who} ${count === 1 ? "competes" : "compete"} in ${venue} under ${rule}`;
@@ -61,18 +72,31 @@ function consequence(run, contest) {
 function conclusion(run, fixation) {
   const place = placeName(fixation.x, fixation.y);
   if (run.hasWindow) return reading(fixation, place);
+  const winner = run.pyramids[run.fixation];
   const own = run.contests.filter(
-    (each) => each.fixation === run.fixation && each.outcome === "settled" && run.shows(each),
+    (each) =>
+      each.fixation === run.fixation && each.outcome === "settled" && run.shows(each, winner),
   );
-  const contest = own.findLast((each) => each.label === "across") ?? own[0];
-  const pyramid = run.channels[run.pyramids[run.fixation]]?.name;
-  const what = `fixation ${run.fixation} is ${pyramid ? `on ${pyramid} ` : ""}at ${place}`;
+  // With one pyramid, the place is chosen at the top, and the layers below only refine it.
+  const top = own.findLast((each) => each.signal === run.layers.at(-1));
+  const across = own.findLast((each) => each.label === "across");
+  const contest = across ?? top ?? own.at(-1);
+  const gone = run.fromTrace.includes(run.fixation) ? "the trace of what has gone, in " : "";
+  const on = run.hasPyramids ? `on ${gone}${run.channels[winner].name} ` : "";
+  const what = `fixation ${run.fixation} is ${on}at ${place}`;
   if (!contest) return what;
-  const inhibited = run.fixation && run.signals.has("inhibition");
-  const others = contest.winners - 1;
+  const others = (run.hasPyramids ? fixation.winners : contest.winners) - 1;
   const ties = others ? ` (${counted(others, contest.noun)} won with it)` : "";
-  const state = inhibited ? ", with earlier places under inhibition of return, " : " ";
-  return `${what}${ties}, because${state}${reason(contest)}`;
+  const priors = Object.entries(run.parameters).some(
+    ([name, value]) => /_priors?$/.test(name) && !["{}", "none"].includes(value),
+  );
+  const conditions = [
+    run.fixation && run.signals.has("inhibition") && "earlier places under inhibition of return",
+    priors && "the priors applied",
+  ].filter(Boolean);
+  const state = conditions.length ? `, with ${conditions.join(" and ")}, ` : " ";
+  const layer = run.hasPyramids && !across ? `in ${contest.signal} ` : "";
+  return `${what}${ties}, because${state}${layer}${reason(contest)}`;
 }
 
 function reason(contest) {
@@ -102,18 +126,23 @@ function between(run) {
   const [before, now] = [run.phaseAt(run.step - 1), run.phaseAt(run.step)];
   const latest = run.completed - 1;
   if (run.step === run.firstStep) return "the network is at rest, and nothing has climbed it yet";
-  if (now === "idle")
+  if (["idle", "interpret"].includes(before) && newFrame(run)) {
+    return "a new frame has come, and what it changes climbs a layer a step";
+  }
+  if (now === "idle") {
     return "nothing is left that is strong enough to attend to, so attention waits";
+  }
   if (run.hasWindow && before?.startsWith("classify")) return classifying(run, before);
   if (before === "inhibit" && run.hasPyramids) {
+    if (!run.gating) return "the beam withdraws";
     return "the gates open and the beam withdraws, so that the losers' activation comes back";
   }
   if ([before, now].includes("inhibit") && latest >= 0) {
     return `inhibition of return falls on the place of fixation ${latest}, so that attention can move on`;
   }
   if (before === "fixate") {
-    const effect =
-      ", while the gates' effect climbs to the top layer, which then answers to it alone";
+    const answer = run.gating < 1 ? "less to the losers" : "to it alone";
+    const effect = `, while the gates' effect climbs to the top layer, which then answers ${answer}`;
     return `the pass zone is held${run.gating ? effect : ""}`;
   }
   if (before === "interpret") {
