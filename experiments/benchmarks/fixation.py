@@ -11,7 +11,7 @@ from experiments.benchmarks.timing import Row, seconds
 from neurosim.engine.geometry import Windows, slope
 from neurosim.stimuli.images import as_image, resize
 
-SIZES, THICKNESS, FIXATIONS = (187, 80, 30), (5, 2, 2), 15
+SIZES, THICKNESS, FIXATIONS = (187, 80, 30), (5, 2, 2), 12
 STARTS = [Windows.spread(SIZES[n], SIZES[n + 1], 5).starts for n in range(2)]
 
 
