@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from neurosim.core.arrays import Floats, Ints
-from neurosim.engine.arithmetic import Pooling, Shape, Units, modulated
+from neurosim.engine.arithmetic import Pooling, Shape, Units, at, modulated
 from neurosim.engine.geometry import Windows
 from neurosim.recording.series import History
 
@@ -47,23 +47,39 @@ class Derived:
             factors.append(
                 _gathered(source, steps - 1, None if units is None else units % prod(shape))
             )
-        row = -1 if units is not None else prod(self._shape[1:])
         for values in zip(*factors, strict=True):
-            yield modulated(
-                *(each.reshape(-1, row) if row > 0 else each for each in values)
-            ).ravel()
+            if units is not None:
+                yield modulated(*values)
+                continue
+            planes = [each.reshape(-1, *self._shape[1:]) for each in values]
+            rows, drive = _rows_in_use(planes[0], *planes[4:]), np.zeros(self._shape, np.float32)
+            drive[:, rows] = modulated(*(each[:, rows] for each in planes))
+            yield drive.ravel()
 
     def _pooled(self, steps: Ints, units: Units) -> Iterator[Floats]:
         ((source, shape),), weights = self._sources, self._formula.get("weights")
         rows, columns = (
             Windows(np.array(starts), size) for starts, size in self._formula["windows"]
         )
-        pooling = Pooling(shape, rows, columns, None if weights is None else np.array(weights))
+        weights = None if weights is None else np.array(weights)
+        pooling = Pooling(shape, rows, columns, weights)
         if units is not None and 8 * units.size < prod(self._shape):
             yield from map(pooling.total, _gathered(source, steps - 1, pooling.inputs(units)))
             return
         for below in source.replay(steps - 1):
-            yield pooling(below.reshape(shape), units).ravel()
+            used = _rows_in_use(below := below.reshape(shape))
+            first, stop = rows.starts.searchsorted([used.start - rows.size + 1, used.stop])
+            drive = np.zeros(self._shape, np.float32)
+            if first < stop:
+                band = Pooling(shape, Windows(rows.starts[first:stop], rows.size), columns, weights)
+                drive[:, first:stop] = band(below, None)
+            yield at(drive.ravel(), units)
+
+
+def _rows_in_use(*layers: Floats) -> slice:
+    """Give the rows outside which all is 0, as most is in a drawn film."""
+    used = np.flatnonzero(sum((each != 0).any(axis=0).any(axis=1) for each in layers))
+    return slice(used[0], used[-1] + 1) if used.size else slice(0, 0)
 
 
 def _gathered(history: History, steps: Ints, units: Units) -> Iterator[Floats]:

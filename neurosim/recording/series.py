@@ -36,10 +36,17 @@ class Series:
         counts = np.searchsorted(self.change_steps, steps, "right")
         keyframes = np.append(0, np.flatnonzero(self._index["keyframe"]))
         firsts = keyframes[np.searchsorted(keyframes[1:], counts)]
-        done = 0
+        done, lit = 0, None
         for first, count in zip(firsts.tolist(), counts.tolist(), strict=True):
             for change in range(max(done, first), count):
-                self._apply(change, units, state)
+                if (factor := self._index["factor"][change]) != 1:
+                    # Fades come in a row, and mostly to few units.
+                    lit = np.flatnonzero(state != 0) if lit is None else lit
+                    where = lit if 3 * lit.size < state.size else slice(None)
+                    state[where] = faded(state[where], factor)
+                if self._index["keyframe"][change] or self._index["runs"][change]:
+                    self._apply(change, units, state)
+                    lit = None
             done = count
             yield state
 
@@ -47,8 +54,6 @@ class Series:
         index, read = self._index, self._tables.read
         if index["keyframe"][change]:
             state[:] = self._rest
-        elif index["factor"][change] != 1:
-            state[:] = faded(state, index["factor"][change])
         first, count = index["first_run"][change], index["runs"][change]
         if count == 0:
             return

@@ -19,6 +19,7 @@ LONGEST_SIDE = 1024
 LEAST_LEVELS, _MOST_LEVELS = 500, 2**15 - 1
 # These bound, for each signal, the time to write a page and the memory to open one.
 MOST_SCANNED, MOST_FRAMES, MOST_VALUES = 600_000_000, 10_000, 16_000_000
+_EFFORT = 4  # More makes a page 2% smaller, and far slower to write.
 FEWEST_FRAMES, TRIAL_FRAMES = 4, 40
 # A coarse map that is current says more than a fine one that is long out of date.
 USEFUL_FRAMES, USEFUL_SIDE = 40, 48
@@ -118,7 +119,10 @@ class _Packer:
         """Pack as things stand, unless that passes the limit. A `trial` only finds the `size`."""
         source, self._packed, self._largest = self._source, None, 0
         kept = kept_changes(source.steps, self._moments, self._count)
-        streams, chunks = [zlib.compressobj() for _ in range(3)], [bytearray() for _ in range(3)]
+        streams, chunks = (
+            [zlib.compressobj(_EFFORT) for _ in range(3)],
+            [bytearray() for _ in range(3)],
+        )
         self._peak = self._peak or max(map(_peak, self._frames(evenly(kept, 4))), default=0)
         quantum, counts, values, low, high = _quantum(self._peak), [], 0, 0.0, 0.0
         for starts, lengths, deltas, ends in _differences(self._frames(kept), quantum):
