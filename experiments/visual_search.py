@@ -69,7 +69,8 @@ def main():
         )
         rows += [(name, wta, size, *result) for result in block(model, kinds, size, trials)]
     data = pd.DataFrame(rows, columns=["search", "wta", "set_size", "target", "steps", "correct"])
-    table = data.groupby(["search", "wta", "target"], sort=False).apply(slope).reset_index()
+    groups = data.groupby(["search", "wta", "target"], sort=False)
+    table = groups.apply(slope, include_groups=False).reset_index()
 
     figure = neurosim.viewer.figure(10, 4)
     for ax, wta in zip(figure.subplots(1, 2), RULES, strict=True):

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import matplotlib
@@ -59,7 +60,10 @@ def test_an_interrupt_in_a_compiled_loop_stays_an_interrupt():
 def test_an_interrupted_command_says_only_that(number, tmp_path):
     Image.fromarray(IMAGE).save(tmp_path / "i.png")
     endless = "run", "i.png", "--set", "recovery=15", "--fixations", "none", "--out", "r.h5"
-    with subprocess.Popen([*NEUROSIM, *endless], cwd=tmp_path, stderr=subprocess.PIPE) as process:
+    # Tests that run in the background would hand down their ignoring of Ctrl-C.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "preexec_fn": heed}
+    with subprocess.Popen([*NEUROSIM, *endless], **options) as process:
         while not (tmp_path / "r.h5").exists() and process.poll() is None:
             time.sleep(0.01)
         time.sleep(0.1)
