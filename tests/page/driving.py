@@ -85,7 +85,9 @@ def check_unit(page, recording, step):
         exact["gate"] = signal.gate.at(step)[unit] if signal.gate else 1
     for part, value in exact.items():
         shown = float(page.inner_text(f".unit output[name={part}]"))
-        assert shown == pytest.approx(value, abs=0.00051 if part == "gate" else 2 * float(error))
+        assert shown == pytest.approx(
+            value, abs=0.00051 if part == "gate" else 1.001 * float(error)
+        )
     return (name, feature, int(y), int(x)), step
 
 

@@ -77,10 +77,12 @@ export class UnitPanel {
     for (const output of this.outputs) {
       setText(output, now[output.name].toFixed(output.name === "gate" ? 3 : digits));
     }
+    // A product is rounded once more as it is written.
+    const error = signal.error + (signal.gate ? signal.drive.quantum / 2 : 0);
     const facts = [
       `row ${y}, column ${x}`,
       field && `RF x ${field[0]}…${field[2]}, y ${field[1]}…${field[3]}`,
-      `± ${Number((1.05 * signal.error).toPrecision(2))}`,
+      `± ${Number((1.05 * error).toPrecision(2))}`,
       now.held && "held by a lesion or clamp",
       signal.seek(step).warning,
     ];
