@@ -22,11 +22,13 @@ def test_direct_max_first_fixates_each_side_once(polygons, shape):
     apart = distances(sides, [f.x for f in fixations], [f.y for f in fixations])
     assert sorted(apart.argmin(axis=0)) == list(range(len(sides)))
     assert apart.min(axis=0).max() < 1.5 * max(1, max(shape) / 256)
-    for fixation, side in zip(fixations, sides[apart.argmin(axis=0)], strict=True):
+    taken = sides[apart.argmin(axis=0)]
+    for index, (fixation, side) in enumerate(zip(fixations, taken, strict=True)):
         dx, dy = side[1] - side[0]
         assert fixation.orientation == round(np.degrees(np.arctan2(-dy, dx))) % 180
-        # A short side that is taken late has lost both its ends to its neighbours' inhibition.
-        assert fixation.length == pytest.approx(np.hypot(dx, dy), rel=0.4)
+        # A side whose neighbours both came first has lost its ends to their inhibition.
+        trimmed = all(np.isclose(taken[:index], end).all(axis=-1).any() for end in side)
+        assert fixation.length == pytest.approx(np.hypot(dx, dy), rel=0.4 if trimmed else 0.3)
 
 
 @pytest.mark.parametrize(("polygons", "shape"), SCENES)
