@@ -269,7 +269,7 @@ class Recording:
 
     def activities(self, number: int) -> Doubles:
         """Give the values of `competition` as a plain array, which is quicker."""
-        return self._ranked(self._competition(number))[0]
+        return self.ranked(number)[0]
 
     def ranked(self, number: int) -> tuple[Doubles, dict[str, Array]]:
         """Give the values and the labels of `competition` as plain arrays."""
