@@ -15,6 +15,7 @@ from neurosim.wta.competition import Competition
 from neurosim.wta.rule import Rule, as_groups
 
 _FAINTEST = np.finfo(np.float64).tiny
+_SMALL_GROUP = 32  # Up to here, comparing every pair in a group is quicker than one sort of all.
 
 
 class Decay(Rule):
@@ -119,8 +120,9 @@ class _Decaying(Competition):
         super().__init__(*arguments, **named)
 
     def _start(self) -> None:
+        self._small_groups = self.going.size > 1 and np.diff(self.bounds).max() <= _SMALL_GROUP
         rule, strength = self.rule, self._rank(self.activity)
-        self.rate = np.array([rule.rate] * self.theta.size)
+        self.rate = np.full(self.theta.size, rule.rate)
         self.theta += rule.theta * (self.greatest(strength) if rule.relative else 1)
         if rule.min_steps:
             _slow_down(strength[self._order], self.bounds, self.theta, rule.min_steps, self.rate)
@@ -143,7 +145,10 @@ class _Decaying(Competition):
     def _rank(self, activity: Doubles) -> Doubles:
         """Find the order anew, and give the strengths w·a."""
         strength = self._strength(activity)
-        self._order, self._alive = _by_group(strength.argsort(), self.bounds)
+        if self._small_groups:
+            self._order, self._alive = _by_counting(strength, self.bounds, self.going)
+        else:
+            self._order, self._alive = _by_group(strength.argsort(), self.bounds)
         return strength
 
     def _conclude(self, activity: Doubles, strength: Doubles) -> None:
@@ -163,6 +168,22 @@ def _by_group(rising: Ints, bounds: Ints) -> tuple[Ints, Ints]:
         order[np.uint64(ends[own])] = rising[rank]
         ends[own] += 1
     return order, ends
+
+
+@kernel
+def _by_counting(strength: Doubles, bounds: Ints, going: Mask) -> tuple[Ints, Ints]:
+    """Do as `_by_group` does for the groups that are going, by counting who is ahead of each."""
+    order = np.arange(strength.size)
+    for group in range(going.size):
+        if going[group]:
+            first, end = bounds[group], bounds[group + 1]
+            for i in range(first, end):
+                own, rank = strength[np.uint64(i)], first
+                for j in range(first, end):
+                    other = strength[np.uint64(j)]
+                    rank += (other > own) | ((other == own) & (j > i))
+                order[np.uint64(rank)] = i
+    return order, bounds[1:].copy()
 
 
 @kernel
