@@ -4,6 +4,7 @@ from neurosim.wta.alone import ConvergenceWarning, Result, settle
 from neurosim.wta.competition import Competition
 from neurosim.wta.decay import Decay, decay
 from neurosim.wta.direct_max import DirectMax, direct_max
+from neurosim.wta.independence import check_batchable
 from neurosim.wta.leaky import Leaky
 from neurosim.wta.random import Random
 from neurosim.wta.rule import Rule
@@ -21,6 +22,7 @@ __all__ = [
     "Random",
     "Result",
     "Rule",
+    "check_batchable",
     "decay",
     "direct_max",
     "settle",

@@ -54,7 +54,7 @@ class Competition:
         self.activity = self.drive = drive
         self.bounds = np.array([0, drive.size]) if bounds is None else bounds
         groups = self.bounds.size - 1
-        self.won, self.going = np.zeros(drive.size, bool), np.array([True] * groups)
+        self.won, self.going = np.zeros(drive.size, bool), np.ones(groups, bool)
         self.steps, self.theta = np.zeros(groups, np.int64), np.zeros(groups)
         self.elapsed = 0
         self._start()
@@ -116,34 +116,32 @@ class Competition:
 
     def _judge(self, index: int, activity: Doubles, method: str, *arguments: object) -> None:
         """Have the rule give a group's activities, and ask it who has won."""
-        group = self._groups[index]
-        own = self._call(index, method, "fiub", *arguments)
-        if not np.isfinite(own).all():
-            fault = "NaN" if np.isnan(own).any() else "an infinite value"
-            raise InputError(f"the rule {self.rule.name} gave {fault} from `{method}`")
-        activity[group] = own
-        won: Mask = self._call(index, "winners", "b", activity[group].copy())
+        group, mind = self._groups[index], self._minds[index]
+        activity[group] = ask(self.rule, mind, method, *arguments)
+        won: Mask = ask(self.rule, mind, "winners", activity[group].copy())
         self.won[group], self.going[index] = won, not won.any()
 
-    def _call(self, index: int, method: str, kinds: str, *arguments: Any) -> Array:
-        """Call one of the rule's methods for a group, and check what it gives."""
-        size = arguments[0].size
-        try:
-            values = getattr(self._minds[index], method)(*arguments)
-        except Exception as error:
-            error.add_note(
-                f"in `{method}` of the rule {self.rule.name}, among {size} competitor(s)"
-            )
-            raise
-        array = np.asarray(values)
-        if array.shape != (size,) or array.dtype.kind not in kinds:
-            got = "None" if values is None else f"{array.dtype} of shape {array.shape}"
-            raise InputError(
-                f"the rule {self.rule.name} gave {got} from `{method}`; it must give "
-                f"{'True or False' if kinds == 'b' else 'a number'} for each competitor, which "
-                f"here is shape {(size,)}"
-            )
-        return array
+
+def ask(rule: Any, mind: Any, method: str, *arguments: Any) -> Array:
+    """Call a method of what the rule's `begin` gave, and check its answer."""
+    shape, kinds = arguments[0].shape, "b" if method == "winners" else "fiub"
+    try:
+        values = getattr(mind, method)(*arguments)
+    except Exception as error:
+        error.add_note(f"in `{method}` of the rule {rule.name}, among {shape[-1]} competitor(s)")
+        raise
+    array = np.asarray(values)
+    if array.shape != shape or array.dtype.kind not in kinds:
+        got = "None" if values is None else f"{array.dtype} of shape {array.shape}"
+        raise InputError(
+            f"the rule {rule.name} gave {got} from `{method}`; it must give "
+            f"{'True or False' if kinds == 'b' else 'a number'} for each competitor, which "
+            f"here is shape {shape}"
+        )
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        fault = "NaN" if np.isnan(array).any() else "an infinite value"
+        raise InputError(f"the rule {rule.name} gave {fault} from `{method}`")
+    return array
 
 
 @kernel

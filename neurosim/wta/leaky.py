@@ -42,7 +42,7 @@ class Leaky(Rule):
             total: Doubles = activity.sum(axis=-1, keepdims=True)
         else:  # So many would overshoot and flicker. They are inhibited by the total to come.
             sums = np.sort(risen)[..., ::-1].cumsum(axis=-1) / (
-                1 + weight * np.arange(1, count + 1)
+                1 + weight * np.arange(1, count + 1, dtype=risen.dtype)
             )
             total = sums.max(axis=-1, keepdims=True, initial=0)
         return np.maximum(risen - weight * total, 0)
@@ -55,9 +55,12 @@ class Leaky(Rule):
     def begin(self, drive: Doubles) -> "_Hurried":
         return _Hurried(self)
 
+    def _remembers_rows(self) -> bool:
+        return type(self).begin is not Leaky.begin
+
 
 class _Hurried:
-    """One competition, which remembers how far its threshold has fallen."""
+    """Remembers how far the threshold has fallen, for competitions that began together."""
 
     def __init__(self, rule: Leaky) -> None:
         self._rule, self._steps, self.start = rule, 0, rule.start
@@ -68,4 +71,5 @@ class _Hurried:
 
     def winners(self, activity: Doubles) -> Mask:
         boost = math.exp(min(self._rule.urgency * self._steps, 300))
-        return self._rule.winners(activity * boost)
+        # The boost outgrows float32, so the product is a double whatever the activities are.
+        return self._rule.winners(activity if boost == 1 else activity * np.float64(boost))

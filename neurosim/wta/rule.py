@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from neurosim.core.arrays import Doubles, Ints, Mask
+from neurosim.core.arrays import Array, Doubles, Ints, Mask
 from neurosim.core.errors import InputError
 from neurosim.core.parameters import Parameters
+from neurosim.wta.batch import Batch
 from neurosim.wta.competition import Competition
 
 _DYNAMICS = ("start", "step", "winners", "begin")
@@ -111,8 +112,31 @@ class Rule(Parameters):
         """Start a competition. `noise` is the σ that is added to each activity at each step."""
         return Competition(self, drive, bounds, noise, rng)
 
+    def batch(
+        self, drive: Array, noise: float = 0.0, rng: np.random.Generator | None = None
+    ) -> Competition:
+        """Start a competition with a group for each row of `drive`, which is (trials, competitors).
+
+        Each row needs a driven competitor. Unless the rule has a `begin` or a `competition` of its
+        own, its methods get all the unsettled rows at once, as float32. Call `check_batchable`
+        first, to be sure that they keep the rows apart.
+        """
+        flat, bounds = as_groups(drive)
+        if takes_rows(self):
+            return Batch(self, flat, bounds, noise, rng)
+        return self.competition(flat, bounds, noise, rng)
+
+    def _remembers_rows(self) -> bool:
+        """Say whether what `begin` gives may depend on which competitions it was begun for."""
+        return type(self).begin is not Rule.begin
+
+
+def takes_rows(rule: Rule) -> bool:
+    """Say whether a batch calls the rule's methods with a leading axis."""
+    return type(rule).competition is Rule.competition and not rule._remembers_rows()
+
 
 def as_groups(values: Doubles) -> tuple[Doubles, Ints]:
     """Give a flat copy of competitions that lie along the last axis, and their bounds."""
-    flat = np.array(values, np.float64).ravel()
+    flat = np.array(values, np.float64, order="C").ravel()
     return flat, np.arange(0, flat.size + 1, np.shape(values)[-1])
