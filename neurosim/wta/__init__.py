@@ -8,12 +8,14 @@ from neurosim.wta.independence import check_batchable
 from neurosim.wta.leaky import Leaky
 from neurosim.wta.random import Random
 from neurosim.wta.rule import Rule
+from neurosim.wta.trials import BatchResult, settle_batch
 
 RULES: dict[str, type[Rule]] = {rule.name: rule for rule in (Decay, DirectMax, Leaky, Random)}
 """The shipped rules, by the names that a model's `wta` takes."""
 
 __all__ = [
     "RULES",
+    "BatchResult",
     "Competition",
     "ConvergenceWarning",
     "Decay",
@@ -26,4 +28,5 @@ __all__ = [
     "decay",
     "direct_max",
     "settle",
+    "settle_batch",
 ]

@@ -4,9 +4,9 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from neurosim.core.arrays import Doubles, Ints
+from neurosim.core.arrays import Array, Doubles, Ints
 from neurosim.core.errors import InputError
 from neurosim.wta.competition import Competition
 from neurosim.wta.rule import Rule
@@ -54,8 +54,7 @@ def settle(
 
 def to_the_end(competition: Competition, max_steps: int = MAX_STEPS) -> Result:
     """Step a competition to its end, keeping its history."""
-    if max_steps < 0:
-        raise InputError(f"max_steps must be at least 0, not {max_steps}")
+    check_max_steps(max_steps)
     rows = [competition.activity]
     while not competition.settled and len(rows) <= max_steps:
         if len(rows) * rows[0].size > MAX_HISTORY:
@@ -79,22 +78,39 @@ def to_the_end(competition: Competition, max_steps: int = MAX_STEPS) -> Result:
     return Result(winners, steps, np.array(rows), competition.settled)
 
 
+def check_max_steps(max_steps: int) -> None:
+    if max_steps < 0:
+        raise InputError(f"max_steps must be at least 0, not {max_steps}")
+
+
 def checked(name: str, values: ArrayLike, size: int | None = None) -> Doubles:
     """Give a user's numbers as an array of one dimension, or say what is wrong with them."""
+    array = as_numbers(name, values)
+    if array.ndim != 1:
+        raise InputError(f"{name} must have one dimension, not shape {array.shape}; ravel it")
+    if size not in (None, array.size):
+        raise InputError(f"there are {array.size} {name} for {size} activities; give one each")
+    check_values(name, array)
+    return np.ascontiguousarray(array)
+
+
+def as_numbers(name: str, values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
+    """Give a user's numbers as an array that is not empty, without a copy if they are one."""
     try:
-        array = np.asarray(values, np.float64, order="C")
+        array = np.asarray(values, dtype)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a list or array of numbers") from None
     if array.size == 0:
         raise InputError(f"{name} is empty; a competition needs at least one competitor")
-    if array.ndim != 1:
-        raise InputError(f"{name} must have one dimension, not shape {array.shape}; ravel it")
-    if array.size > MAX_COMPETITORS:
-        raise InputError(f"{array.size:,} competitors is over the limit of {MAX_COMPETITORS:,}")
-    if size not in (None, array.size):
-        raise InputError(f"there are {array.size} {name} for {size} activities; give one each")
-    if not 0 <= array.min() <= array.max() < np.inf:
-        index = np.argmin((array >= 0) & (array < np.inf))
-        fault = "NaN" if np.isnan(array[index]) else "negative" if array[index] < 0 else "infinite"
-        raise InputError(f"{name}[{index}] is {fault}; values must be finite and at least 0")
     return array
+
+
+def check_values(name: str, array: Array) -> None:
+    """Refuse too many competitors, or name the first value that none may have."""
+    if (count := array.shape[-1]) > MAX_COMPETITORS:
+        raise InputError(f"{count:,} competitors is over the limit of {MAX_COMPETITORS:,}")
+    if not 0 <= array.min() <= array.max() < np.inf:
+        index = np.unravel_index(np.argmin((array >= 0) & (array < np.inf)), array.shape)
+        fault = "NaN" if np.isnan(array[index]) else "negative" if array[index] < 0 else "infinite"
+        place = ", ".join(map(str, index))
+        raise InputError(f"{name}[{place}] is {fault}; values must be finite and at least 0")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neurosim.core.arrays import Array, Doubles, Floats, Ints, Mask
-from neurosim.wta.competition import Competition, ask
+from neurosim.wta.competition import Competition, ask, check_finite
 
 
 class Batch(Competition):
@@ -65,7 +65,10 @@ class Batch(Competition):
 
     def _judge_rows(self, method: str, *arguments: object) -> None:
         """Have the rule give the activities, ask it who has won, and drop the rows that settle."""
-        activity = as_rows(ask(self.rule, self._mind, method, *arguments))
+        given = ask(self.rule, self._mind, method, *arguments)
+        activity = as_rows(given)
+        if given.dtype != activity.dtype:  # A finite double can be an infinite float32.
+            check_finite(self.rule, method, activity)
         won: Mask = ask(self.rule, self._mind, "winners", activity.copy("F"))
         self._going_activity, self._activity = activity, None
         ended = np.logical_or.reduce(won, axis=-1)

@@ -138,10 +138,15 @@ def ask(rule: Any, mind: Any, method: str, *arguments: Any) -> Array:
             f"{'True or False' if kinds == 'b' else 'a number'} for each competitor, which "
             f"here is shape {shape}"
         )
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
+    if method != "winners":
+        check_finite(rule, method, array)
+    return array
+
+
+def check_finite(rule: Any, method: str, array: Array) -> None:
+    if not np.isfinite(array).all():
         fault = "NaN" if np.isnan(array).any() else "an infinite value"
         raise InputError(f"the rule {rule.name} gave {fault} from `{method}`")
-    return array
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Finding out whether a rule keeps the trials of a batch apart."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,9 @@ from neurosim.wta.batch import as_rows
 from neurosim.wta.competition import ask
 from neurosim.wta.rule import Rule, takes_rows
 
+_Answer = tuple[Array, list[Array]]
+_TRIALS = 8
+_CROWD = 50  # Equal trials that would not all have the same luck by chance.
 _LEVELS = (0.03, 1, 30, 1e3, 3e4)  # Of activity, so that some rows straddle any likely threshold.
 _REMEDY = (
     "competitors lie along the last axis and each row is a trial, so reduce with "
@@ -26,11 +30,12 @@ def check_batchable(rule: Rule, competitors: int = 5) -> None:
     """
     if not takes_rows(rule):
         return
-    # A square batch would hide a missing `keepdims`.
-    rng, trials = np.random.default_rng(0), 8 + (competitors == 8)
+    rng = np.random.default_rng(0)
+    # The first row is watched most closely, so others are both above and below it.
+    scales = np.roll(np.geomspace(0.01, 1, _TRIALS), _TRIALS // 2)[:, None]
     for level in _LEVELS:
-        drive, activity = rng.uniform(0.1, 1, (2, trials, competitors))
-        activity *= level * np.geomspace(0.01, 1, trials)[:, None]
+        drive, activity = rng.uniform(0.1, 1, (2, _TRIALS, competitors))
+        activity *= level * scales
         activity[-2, 1:] = 0  # Some rules settle when only one is left.
         with np.errstate(all="ignore"):
             _check(rule, "start", drive)
@@ -39,7 +44,7 @@ def check_batchable(rule: Rule, competitors: int = 5) -> None:
 
 
 def _check(rule: Rule, method: str, *arrays: Array) -> None:
-    def answer(rows: Any, seed: int = 0) -> tuple[Array, list[Any]]:
+    def answer(rows: Any, seed: int = 0) -> _Answer:
         """Give the method's answer for some rows, and the random numbers that it drew."""
         rng = _Noting(seed)
         given: list[Array] = [as_rows(array[rows]) for array in arrays]
@@ -49,20 +54,29 @@ def _check(rule: Rule, method: str, *arrays: Array) -> None:
     def refusal(fault: str, remedy: str = _REMEDY) -> InputError:
         return InputError(f"`{method}` of the rule {rule.name} {fault}; {remedy}")
 
-    rows = np.arange(len(arrays[0]))
-    try:
-        alone = [answer(row) for row in rows]
-    except Exception:
-        return  # The rule may never meet such values. If it does, the run will report the error.
+    def by_itself(row: int) -> _Answer | None:
+        with suppress(Exception):
+            return answer(row)
+        with suppress(Exception):  # The rule may be written for batches only.
+            values, draws = answer([row])
+            return values[0], [draw[0] if draw.ndim else draw for draw in draws]
+        return None  # The rule may never meet such values. If it does, the run reports the error.
+
+    alone = {row: own for row in range(len(arrays[0])) if (own := by_itself(row))}
+    if not alone:
+        return
+    # A square batch would hide a missing `keepdims`.
+    rows = np.resize(list(alone), _TRIALS + (arrays[0].shape[1] == _TRIALS))
     try:
         together, draws = answer(rows)
-        copies, _ = answer(0 * rows)
-        crowds = [answer(np.full(50, rows[-1]), seed)[0] for seed in (1, 2) if draws]
+        copies, _ = answer(np.full_like(rows, rows[0]))
+        crowds = [answer(np.full(_CROWD, rows[0]), seed)[0] for seed in (1, 2) if draws]
     except Exception as error:
         raise refusal(f"works on one competition, but not on several at once ({error})") from error
-    comparable = [row for row in rows.tolist() if _same_luck(alone[row][1], draws, row)]
     if not np.array_equal(together[0], copies[0]) or not all(
-        _close(together[row], alone[row][0]) for row in comparable
+        _close(together[place], alone[row][0])
+        for place, row in enumerate(rows)
+        if _same_luck(alone[row][1], draws, place)
     ):
         raise refusal("lets one trial of a batch affect another")
     if crowds and all((each == each[0]).all() for each in crowds) and not _close(*crowds):
@@ -72,10 +86,10 @@ def _check(rule: Rule, method: str, *arrays: Array) -> None:
         )
 
 
-def _same_luck(alone: list[Any], together: list[Any], row: int) -> bool:
+def _same_luck(alone: list[Array], together: list[Array], row: int) -> bool:
     """Say whether a row drew the same numbers in the batch as by itself, as it did if none."""
     return len(alone) == len(together) and all(
-        np.ndim(whole) and len(whole) > row and np.array_equal(own, whole[row])
+        whole.ndim and len(whole) > row and np.array_equal(own, whole[row])
         for own, whole in zip(alone, together, strict=True)
     )
 
@@ -96,7 +110,7 @@ class _Noting(np.random.Generator):
     def __init__(self, seed: int) -> None:
         super().__init__(np.random.PCG64(seed))
         self.seed = seed
-        self.draws: list[Any] = []
+        self.draws: list[Array] = []
 
     def __getattribute__(self, name: str) -> Any:
         found = super().__getattribute__(name)
