@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 NAMES = (
     "decay",
+    "leaky",
     "fixation",
     "edges",
     "recording",

@@ -2,12 +2,12 @@
 
 import subprocess
 import tempfile
-import venv
 from pathlib import Path
 
 import numpy as np
 
 import neurosim
+from experiments.benchmarks.environments import own_python
 from experiments.benchmarks.timing import Row, best, seconds
 from neurosim import wta
 from neurosim.engine import Network
@@ -18,12 +18,7 @@ BASELINE = "Brian2 2.9, Cython, run loop only"
 
 def brian_python():
     """Brian2 2.9 needs an older NumPy, so it gets an environment of its own on first use."""
-    folder = Path(__file__).parents[2] / ".venv-brian2"
-    if not folder.exists():
-        venv.create(folder, with_pip=True)
-        packages = "brian2==2.9.0", "numpy<2.3", "cython", "setuptools"
-        subprocess.run([folder / "bin" / "pip", "install", "-q", *packages], check=True)
-    return folder / "bin" / "python"
+    return own_python("brian2", "brian2==2.9.0", "numpy<2.3", "cython", "setuptools")
 
 
 def in_engine(rule, activity, steps, path):
