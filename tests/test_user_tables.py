@@ -86,3 +86,10 @@ def test_repeats_can_be_dropped_while_reading(table):
 def test_faults_are_named(table, text, cause):
     with pytest.raises(InputError, match=cause):
         times(table(text))
+
+
+def test_only_quoted_row_names_may_lack_a_heading(table):
+    assert list(times(table('"rt"\t"name"\n"1"\t412\t"a"\n"2"\t500\t"b"\n'))) == [412, 500]
+    assert list(times(table('"rt"\t"name"\n"412"\t"a"\t\n'))) == [412]
+    with pytest.raises(InputError, match="without row names"):
+        times(table("rt\tname\n1\t412\ta\n"))

@@ -18,6 +18,13 @@ from neurosim.core.errors import InputError, unknown_name
 MISSING = ("", ".", "na", "n/a", "#n/a", "nan", "null")
 """What programs write for no value."""
 
+MILLISECONDS = {
+    **dict.fromkeys(("ms", "msec", "msecs", "millisecond", "milliseconds"), 1),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1000),
+    **dict.fromkeys(("us", "µs", "μs"), 1e-3),
+}
+"""The length of each unit of time that a heading may give."""
+
 # Among all encodings, a table's few accented letters are too little to choose by.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _TITLE_LINES = 50
@@ -78,6 +85,10 @@ class UserTable:
             splits,
             key=lambda split: (len(wanted & set(map(bare, split[2]))), split[1] != " ", -split[0]),
         )
+        # R's write.table begins each row with its number in quotes, under no heading.
+        below = [line for line in top[self._header_line :] if line.strip()]
+        if below and all(map(self._has_row_name, below)):
+            self.headings.insert(0, "")
 
     def matching(self, name: str) -> list[str]:
         """List the headings that are `name`, whatever their case, punctuation and unit."""
@@ -127,21 +138,26 @@ class UserTable:
             decimal = text.str.fullmatch(rf"[^{mark}]*\d[{mark}]\d+") & ~doubtful
             if not (decimal.any() or marked[~absent].all()):
                 remedy = "it may be thousands or decimals, so save it without thousands separators"
-                self._refuse(cells, doubtful & marked, f"{remedy}, or with fixed decimals")
+                self.refuse(cells, doubtful & marked, f"{remedy}, or with fixed decimals")
         grouped = text.str.fullmatch(r"[+-]?\d{1,3}(?:(?:[ ',]\d{3})+\.|(?:[ '.]\d{3})+,)\d+")
         text = text.mask(grouped, text.str.replace(r"[ '.,](?=.*[.,])", "", regex=True))
         values = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
-        self._refuse(
+        self.refuse(
             cells,
             ~(np.isfinite(values) | absent),
             "give a number such as 243.6, or remove the line",
         )
         return column.map(values.set_axis(cells)).astype(float)
 
-    def _refuse(self, cells: pd.Series, wrong: pd.Series, remedy: str) -> None:
+    def refuse(self, cells: pd.Series, wrong: pd.Series, remedy: str) -> None:
+        """Stop at the first wrong cell of a column, if there is one."""
         if wrong.any():
             line = wrong.idxmax()
             raise InputError(f"{self.path}, line {line}: {cells.name} is {cells[line]!r}; {remedy}")
+
+    def _has_row_name(self, line: str) -> bool:
+        cells = self._split(line.strip(), self._separator)
+        return bool(re.match(r'"\d+"', line) and cells[-1]) and len(cells) == len(self.headings) + 1
 
     def _lines(self) -> Generator[str, None, None]:
         try:
@@ -175,7 +191,7 @@ class UserTable:
                         raise InputError(
                             f"{self.path}, line {line + 1} has {len(cells)} cells, but the header "
                             f"names {named}; quote any cell that holds {self._separator!r}, or "
-                            "save with another separator"
+                            "save with another separator, and without row names"
                         )
                     if any(map(str.strip, cells)):
                         cells += [""] * (width - len(cells))
@@ -185,3 +201,17 @@ class UserTable:
                 raise InputError(
                     f"{self.path}, line {line + 1}: {error}; close or remove the quotation mark"
                 ) from None
+
+
+class UserFrame(UserTable):
+    """A pandas table, read as its CSV file would be: the first row is line 2."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        named = [name for name in frame.index.names if name is not None and name not in frame]
+        self._frame = frame.reset_index(named) if named else frame
+        self.path, self._separator = Path("the DataFrame as CSV"), ","
+        self.headings = [str(heading).strip() for heading in self._frame.columns]
+
+    def _rows(self) -> Generator[tuple[int, list[str]], None, None]:
+        cells = self._frame.astype(object).where(self._frame.notna(), "").to_numpy()
+        yield from enumerate((list(map(str, row)) for row in cells), 2)
