@@ -9,6 +9,7 @@ from .core.errors import InputError as InputError
 from .models.attention import Attention as Attention
 from .models.fixations import Fixation as Fixation
 from .models.model import Model as Model
+from .models.participant.parameters import Participant as Participant
 from .models.selective_tuning.model import SelectiveTuning as SelectiveTuning
 from .models.singular_plural.model import SingularPlural as SingularPlural
 from .models.singular_plural.parameters import Training as Training
@@ -21,5 +22,8 @@ from .simulation import Simulation as Simulation
 from .simulation import run as run
 from .stimuli.frames import Frames as Frames
 from .stimuli.images import load_image as load_image
+from .stimuli.task import Priors as Priors
+from .stimuli.task import Task as Task
+from .stimuli.task import Trial as Trial
 
 __version__: str

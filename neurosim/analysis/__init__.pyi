@@ -4,6 +4,7 @@ from .comparison import Divergence as Divergence
 from .comparison import Selection as Selection
 from .comparison import compare as compare
 from .comparison_files import compare_files as compare_files
+from .experiment import Experiment as Experiment
 from .following import selections as selections
 from .sweeping import Sweep as Sweep
 from .sweeping import SweepResult as SweepResult

@@ -4,6 +4,7 @@ from .connections import Dense as Dense
 from .connections import Function as Function
 from .connections import Pointwise as Pointwise
 from .connections import Pool as Pool
+from .connections import Unitwise as Unitwise
 from .geometry import Axis as Axis
 from .network import Network as Network
 from .observer import Observer as Observer

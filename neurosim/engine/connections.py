@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from neurosim.core.arrays import Floats, Ints
 from neurosim.core.errors import InputError
 from neurosim.core.jit import kernel
-from neurosim.engine.arithmetic import Pooling, Shape, Units, modulated
+from neurosim.engine.arithmetic import Pooling, Shape, Units, at, modulated
 from neurosim.engine.geometry import Windows
 from neurosim.engine.sheet import Sheet, closed
 
@@ -136,6 +136,31 @@ class Pointwise(Function):
 
     def inputs(self, feature: int, y: int, x: int) -> list[Input]:
         return [(source, own, y, x) for source in self.sources for own in range(source.shape[0])]
+
+
+class Unitwise(Function):
+    """A pure function in which each unit depends on that unit alone, in sources of its shape.
+
+    It is given only the units that have changed, as flat arrays.
+    """
+
+    def __init__(self, function: Callable[..., ArrayLike], *sources: Sheet) -> None:
+        super().__init__(function, *sources, pure=True)
+
+    def attach(self, target: Sheet) -> None:
+        if any(source.shape != target.shape for source in self.sources):
+            raise InputError(f"Unitwise needs sources of the same shape as {target}")
+        super().attach(target)
+        self.rows, self.columns = (Windows(np.arange(size), 1) for size in target.shape[1:])
+
+    def compute(self, changed: Sequence[Units] | None) -> tuple[Units, Floats]:
+        if (units := _joined(changed)) is None:
+            return super().compute(None)
+        values = self.function(*(at(source.activation, units) for source in self.sources))
+        return units, self.target.fitted(values, units.shape)
+
+    def inputs(self, feature: int, y: int, x: int) -> list[Input]:
+        return [(source, feature, y, x) for source in self.sources]
 
 
 class Dense(Function):

@@ -113,6 +113,8 @@ class Sheet:
         put(array, units, values)
         if part == "drive":
             self._lit = None
+            if self.fading and np.any(values):
+                self._wake(self, Cause.GRADUAL)
         for listener in self.listeners:
             listener(part, units, factor if part == "fade" else values)
         if part == "held" or self.held is None or (at(self.held, units) == FREE).any():

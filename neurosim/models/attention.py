@@ -204,4 +204,4 @@ class Attention(ABC):
             logging.getLogger("neurosim").warning("neurosim: %s", error)
             self.stop_reason = NOT_CONVERGED
         else:
-            self.stop_reason = FIXATION_LIMIT if self.done else NOTHING_LEFT
+            self.stop_reason = self.stop_reason or (FIXATION_LIMIT if self.done else NOTHING_LEFT)

@@ -61,6 +61,26 @@ class TuningFixation(Fixation):
 
 
 @dataclass(frozen=True, slots=True)
+class TrialFixation(Fixation):
+    """One selection in a reaction-time trial, with the identification that followed it.
+
+    Attributes
+    ----------
+    items
+        How many items won, and were identified together. With none, x and y are the centre.
+    verdict
+        The answer for which the evidence reached 1, or "rejected", "gave up" or "rested".
+    response, rt_ms
+        The key that was pressed, and when. Only the trial's last fixation has them.
+    """
+
+    items: int
+    verdict: str
+    response: str | None
+    rt_ms: float | None
+
+
+@dataclass(frozen=True, slots=True)
 class ShapeFixation(Fixation):
     """One classification by the singular-plural model. A region read at both scales gives two.
 

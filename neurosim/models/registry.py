@@ -31,15 +31,17 @@ def dotted(values: Mapping[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def make_model(values: Mapping[str, Any]) -> Model:
-    """Make a model from its parameters and, optionally, a `model` and a `preset`.
-
-    TOML has no null, so the word "none" stands for it.
-    """
-    values = {
+def from_toml(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Read parameters as they were meant. TOML has no null, so the word "none" stands for it."""
+    return {
         key: None if isinstance(value, str) and value.lower() == "none" else value
         for key, value in dotted(values).items()
     }
+
+
+def make_model(values: Mapping[str, Any]) -> Model:
+    """Make a model from its parameters and, optionally, a `model` and a `preset`."""
+    values = from_toml(values)
     choice, preset = values.pop("model", DEFAULT_MODEL), values.pop("preset", None)
     kind = model_class(choice)
     if isinstance(choice, Model):

@@ -1,6 +1,7 @@
 from . import polygons as polygons
 from . import scenes as scenes
 from . import search as search
+from .cueing_task import CueingTask as CueingTask
 from .images import load_image as load_image
 from .polygons import square_and_hexagon as square_and_hexagon
 from .scenes import compose as compose
@@ -9,4 +10,5 @@ from .scenes import group as group
 from .scenes import random_scene as random_scene
 from .scenes import scatter as scatter
 from .scenes import single as single
+from .search_task import SearchTask as SearchTask
 from .shapes import shape as shape

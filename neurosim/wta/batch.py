@@ -44,6 +44,12 @@ class Batch(Competition):
             self._judge_rows("step", activity, self._present_drive().copy("F"), self.rng)
         self.elapsed += 1
 
+    def reopen(self) -> None:
+        if not self.going.all():
+            self._going_activity = as_rows(self.activity.reshape(self._shape))
+            self._rows, self._going_drive = np.arange(self.going.size), None
+        super().reopen()
+
     def _start(self) -> None:
         self._shape = self.going.size, int(self.bounds[min(1, self.going.size)])
         self._rows: Ints = np.arange(self.going.size)
@@ -59,6 +65,8 @@ class Batch(Competition):
         return self._going_drive
 
     def _drawn_noise(self) -> Floats:
+        if self.draws:
+            return as_rows(self.noise * self.draws(self.going))
         draws = self.rng.standard_normal(self._going_activity.T.shape, np.float32)
         draws *= self.noise
         return draws.T

@@ -1,5 +1,6 @@
 """A competition while it runs."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -34,11 +35,15 @@ class Competition:
         and x of its first unit, length, thickness); and whether each group is one feature's.
     entrants
         How many each group stands for, if only its leading competitors are simulated.
+    draws
+        If set, the noise comes from this and not from `rng`. Given `going`, it gives a standard
+        normal number for each competitor of those groups, as (group, competitor).
     """
 
     signal = label = ""
     competitors: Ints | None = None
     entrants: Ints | None = None
+    draws: Callable[[Mask], Array] | None = None
     by_feature = settled = stalled = False
     outcome: Outcome = "unfinished"
 
@@ -73,12 +78,18 @@ class Competition:
     def step(self) -> None:
         """Add noise to the groups that have yet to settle, and apply the rule to them once."""
         activity = self.activity.copy()
-        if self.noise:
+        if self.noise and self.draws:
+            activity[self.each(self.going)] += self.noise * self.draws(self.going).ravel()
+        elif self.noise:
             going = self.each(self.going)
             activity[going] += self.rng.normal(0, self.noise, np.count_nonzero(going))
         self._advance(activity)
         self.activity = activity
         self.elapsed += 1
+
+    def reopen(self) -> None:
+        """Before the first step, let groups that began settled take it too, with its noise."""
+        self.going[:], self.won[:], self.settled = True, False, False
 
     def each(self, values: Array) -> Array:
         """Give each competitor its group's value."""

@@ -1,0 +1,1 @@
+"""A simulated participant, who searches, identifies and presses a key."""
