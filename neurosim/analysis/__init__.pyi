@@ -5,7 +5,12 @@ from .comparison import Selection as Selection
 from .comparison import compare as compare
 from .comparison_files import compare_files as compare_files
 from .experiment import Experiment as Experiment
+from .fit_files import participant as participant
+from .fitting import Fit as Fit
+from .fitting import fit as fit
 from .following import selections as selections
+from .quantiles import summarise as summarise
 from .sweeping import Sweep as Sweep
 from .sweeping import SweepResult as SweepResult
 from .sweeping import sweep as sweep
+from .trial_data import read_trials as read_trials

@@ -14,9 +14,8 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from neurosim.analysis.fit_files import starting_participant
+from neurosim.analysis import fit_files
 from neurosim.core.arrays import Doubles, Ints
-from neurosim.core.choosing import choose_class
 from neurosim.core.errors import InputError, unknown_name
 from neurosim.core.files import PathLike
 from neurosim.models.participant.batch import Outcomes, run_batch
@@ -26,24 +25,14 @@ from neurosim.models.participant.plies import Layout
 from neurosim.models.participant.single import Given, OneTrial
 from neurosim.models.participant.trials import onset_steps
 from neurosim.simulation import Simulation
-from neurosim.stimuli.cueing_task import CueingTask
 from neurosim.stimuli.frames import Frames
-from neurosim.stimuli.search_task import SearchTask
 from neurosim.stimuli.task import Condition, Task, Trial
+from neurosim.stimuli.tasks import make_task
 from neurosim.wta import check_batchable
 
-TASKS: Mapping[str, type[Task]] = {task.name: task for task in (SearchTask, CueingTask)}
 MOST_TRIALS, MOST_CONDITIONS = 20_000_000, 1000
 BATCH_UNITS = 250_000
 DETAILS = ("answer", "response", "selections", "inspected")
-
-
-def make_task(choice: Task | str, **values: Any) -> Task:
-    """Make a task from itself, its name or `file.py:Class`, with any fields changed."""
-    if isinstance(choice, Task):
-        return choice.replace(**values) if values else choice
-    task: Task = choose_class(choice, "task", Task, TASKS)(**values)
-    return task
 
 
 @dataclass(frozen=True)
@@ -118,15 +107,6 @@ class Experiment:
             for layout, own in members.items()
         }
 
-    def participant(
-        self, wta: Any = None, fit: PathLike | None = None, **changes: Any
-    ) -> Participant:
-        """Give the participant of a fit's file, or else of the shipped fit for a rule, changed.
-
-        A task or a rule that has no shipped fit takes the task's `settings`.
-        """
-        return starting_participant(self.task, wta, fit, changes)
-
     def run(
         self,
         trials: int,
@@ -139,7 +119,7 @@ class Experiment:
         `details` adds the right `answer`, the `response`, the number of `selections`, and how many
         items were `inspected`. A trial that runs out of `steps` is incorrect, and has no time.
         """
-        who = participant or self.participant()
+        who = participant or fit_files.participant(self.task)
         check_batchable(who.rule)
         batches = self.batches(trials, who, seed)
         with self._bar(total=trials * len(self._conditions), unit=" trials") as bar:
@@ -166,7 +146,7 @@ class Experiment:
         Call the result's `run`, or step and disturb it first. Undisturbed, it gives that row's
         response and time, unless the rule draws random numbers of its own.
         """
-        who, total = participant or self.participant(), self._checked(trials, seed)
+        who, total = participant or fit_files.participant(self.task), self._checked(trials, seed)
         if not (isinstance(row, Integral) and 0 <= row < total):
             raise InputError(f"there is no row {row}; the rows run from 0 to {total - 1}")
         condition, number = divmod(int(row), trials)
@@ -287,7 +267,9 @@ def _layout(task: Task, trial: Trial, measured: Measured, targets: tuple[str, ..
     if trial.timed_from not in range(count):
         raise InputError(f"timed_from = {trial.timed_from}: name a frame, from 0 to {count - 1}")
     items = measured.cells(task.grid).shape[1]
-    layout = Layout(tuple(task.grid), items, onsets, trial.timed_from, targets, task.absent)
+    layout = Layout(
+        (task.grid[0], task.grid[1]), items, onsets, trial.timed_from, targets, task.absent
+    )
     if trial.answer not in layout.responses:
         raise InputError(
             f"a trial's answer is {trial.answer!r}, but the responses are {layout.responses}; they "

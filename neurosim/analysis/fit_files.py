@@ -10,22 +10,31 @@ import tomli_w
 from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike, replacing
 from neurosim.core.settings import read_toml
-from neurosim.models import participant
 from neurosim.models.parameters import OF_RULE, rule_class
 from neurosim.models.participant.parameters import Participant
 from neurosim.models.registry import from_toml
 from neurosim.stimuli.task import Task
+from neurosim.stimuli.tasks import make_task
 from neurosim.wta import RULES, Rule
 
-SHIPPED = Path(participant.__file__).with_name("fits")
+SHIPPED = Path(__file__).with_name("fits")
 FORMAT_VERSION = 1
 PLAINEST = "direct-max"  # It has no parameter, so its fit is a start for any other rule.
 
 
-def starting_participant(
-    task: Task, wta: Any, fit: PathLike | None, changes: Mapping[str, Any]
+def participant(
+    task: Task | str, wta: Any = None, fit: PathLike | None = None, **changes: Any
 ) -> Participant:
-    """See `Experiment.participant`."""
+    """Give the participant of a fit's file, or else of the shipped fit of a rule, with any changes.
+
+    The rule is decay by default. A task that has no shipped fit starts from its own `settings`.
+
+    Examples
+    --------
+    >>> participant("search", "leaky", lapses=0).rule.name
+    'leaky'
+    """
+    task = make_task(task)
     if fit is not None:
         wta, values = _read(fit, task, wta)
     else:

@@ -22,6 +22,8 @@ COMMANDS = {
     "view": "write an interactive page of one recording, or of two side by side",
     "export": "write a recording's fixations or signals for other tools",
     "stimulus": "draw shapes, groups and scenes, with their ground truth",
+    "trials": "run reaction-time trials of a task into a table",
+    "fit": "fit a simulated participant to people's reaction times",
     "gaze": "score a model's fixations against human gaze",
     "train": "train the singular-plural model's classifier",
 }

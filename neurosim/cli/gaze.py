@@ -19,23 +19,9 @@ def _pair(text: str) -> tuple[float, float]:
     return first, second
 
 
-def _column(text: str) -> tuple[str, str]:
-    ours, _, theirs = map(str.strip, text.partition("="))
-    if not theirs:
-        raise ArgumentTypeError(f"{text!r} names no heading; write it as in image=picture")
-    return ours.lower(), theirs
-
-
 def _add_reading(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading the table").add_argument
-    add(
-        "--column",
-        type=_column,
-        action="append",
-        default=[],
-        metavar="NAME=HEADING",
-        help="your heading for image, x, y, subject, trial, index or duration_ms; may be repeated",
-    )
+    shared.add_columns(add, "image, x, y, subject, trial, index or duration_ms", "image=picture")
     add("--images", metavar="FOLDER", help="default: images/ beside the table, or its own folder")
     add("--skip-missing", action="store_true", help="leave out stimuli that have no image file")
     add("--units", help="of x and y: pixels (default), fractions, percent or degrees")

@@ -1,7 +1,8 @@
 """Arguments that several commands share."""
 
 import textwrap
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -35,6 +36,37 @@ def add_timing(parser: ArgumentParser) -> None:
     )
 
 
+def add_columns(add: Callable[..., object], names: str, example: str) -> None:
+    """Add `--column`, with a parser's or a group's `add_argument`."""
+
+    def column(text: str) -> tuple[str, str]:
+        ours, _, theirs = map(str.strip, text.partition("="))
+        if not theirs:
+            raise ArgumentTypeError(f"{text!r} names no heading; write it as in {example}")
+        return ours.lower(), theirs
+
+    add(
+        "--column",
+        type=column,
+        action="append",
+        default=[],
+        metavar="NAME=HEADING",
+        help=f"your heading for {names}; may be repeated",
+    )
+
+
+def add_seed(parser: ArgumentParser) -> None:
+    """Add `--seed`."""
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="seed for all randomness (default: 0)"
+    )
+
+
+def wants_help(parser: ArgumentParser) -> bool:
+    """Say whether help is being asked for, so that it is worth listing the parameters."""
+    return bool({"-h", "--help"}.intersection(parser.get_default("arguments")))
+
+
 def add_rule(parser: ArgumentParser) -> None:
     """Add `--wta`."""
     parser.add_argument(
@@ -66,8 +98,8 @@ def add_model(parser: ArgumentParser) -> None:
     )
     add("--fixations", metavar="N", help="stop after N fixations; `none` for no limit")
     add("--steps", metavar="N", help="stop after N steps")
-    add("--seed", type=int, default=0, metavar="N", help="seed for all randomness (default: 0)")
-    if {"-h", "--help"}.intersection(parser.get_default("arguments")):
+    add_seed(parser)
+    if wants_help(parser):
         parser.epilog = "\n\n".join(parameter_help(name, model) for name, model in MODELS.items())
 
 

@@ -27,20 +27,25 @@ class CueingTask(Task):
     grid: ClassVar = (1, 3)
     pool: ClassVar[int] = 4
     settings: ClassVar = {
+        "form_guidance": 1.5,
         "onset_gain": 1.0,
-        "persistence": 50.0,
-        "inhibition": 0.3,
-        "recovery": 200.0,
-        "form_guidance": 0.5,
-        "gain": 0.2,
-        "evidence_start": 0.5,
+        "inhibition": 0.12,
+        "recovery": 300.0,
+        "gain": 0.45,
+        "evidence_start": 0.2,
+        "persistence": 40.0,
+        "variability": 0.25,
+        "slowing": 0.9,
+        "lapses": 0.05,
     }
     free: ClassVar = (
         *Task.free,
         "evidence_start",
+        "evidence_noise",
         "persistence",
         "inhibition",
         "recovery",
+        "give_up",
     )
 
     contrast: float = Field(1.0, gt=0, le=1)

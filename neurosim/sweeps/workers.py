@@ -53,7 +53,7 @@ class Processes:
 
         idle = (pool for pool, future in self._latest.items() if future.done())
         pool = next(idle, None) if len(self._latest) == self._count else None
-        pool = pool or ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),))
+        pool = pool or ProcessPoolExecutor(1, initializer=serve, initargs=(os.getpid(),))
         try:
             self._latest[pool] = pool.submit(work, batch)
         except BrokenExecutor:
@@ -68,8 +68,8 @@ class Processes:
             pool.shutdown(kill_workers=True)
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the sweep, and end when it does, even if it is killed."""
+def serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -14,6 +14,7 @@ class Batch(Competition):
     """
 
     _activity: Doubles | None
+    _rows: Ints
 
     @property
     def drive(self) -> Doubles:
@@ -52,7 +53,7 @@ class Batch(Competition):
 
     def _start(self) -> None:
         self._shape = self.going.size, int(self.bounds[min(1, self.going.size)])
-        self._rows: Ints = np.arange(self.going.size)
+        self._rows = np.arange(self.going.size)
         self._last = np.empty(self._shape, np.float32)
         self.settled = not self.going.size
         if not self.settled:

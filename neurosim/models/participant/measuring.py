@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from neurosim.core.arrays import Array, Doubles, Floats, Ints
+from neurosim.core.arrays import Doubles, Floats, Ints
 from neurosim.core.errors import InputError
 from neurosim.stimuli.images import ImageLike, as_image
 from neurosim.stimuli.task import Priors
@@ -24,11 +24,11 @@ class Measured:
     places
         Each item's centre, as fractions of the height and width: (display, item, 2).
     contrast, energy
-        Each item's greatest contrast, and the norm of its pattern: (display, frame, item).
+        Each item's greatest contrast, and its pattern's sum of squares: (display, frame, item).
     hue_gap, form_gap
-        How far its hue and its form are from the nearest target's.
+        1 less the match of its hue, and of its form, to the nearest target's. A match is a cosine.
     oddity
-        How far they are from the other items', on average.
+        The sum of those two gaps from each other item, averaged.
     change
         How far its pattern is from the one in the frame before, as a share of both.
     lead
@@ -99,16 +99,16 @@ class Eye:
         centres = [[(side.start + side.stop) / 2 for side in box] for box, _ in regions]
         looks = items.Looks.of(np.stack([self._sample(image, regions) for image in images]))
         is_target, known = self._group < self._responses, self._known
-        energy = np.linalg.norm(looks.pattern, axis=-1)
-        change = np.zeros_like(energy)
+        size = np.linalg.norm(looks.pattern, axis=-1)
+        change = np.zeros_like(size)
         change[1:] = np.linalg.norm(np.diff(looks.pattern, axis=0), axis=-1)
-        change[1:] /= np.maximum(energy[1:] + energy[:-1], 1e-12)
+        change[1:] /= np.maximum(size[1:] + size[:-1], 1e-12)
         measures = (
             np.array(centres) / images[0].shape[:2],
             looks.contrast,
-            energy,
-            _distances(looks.hue, known.hue[is_target]).min(axis=-1),
-            _distances(looks.form, known.form[is_target]).min(axis=-1),
+            size**2,
+            1 - (looks.hue @ known.hue[is_target].T).max(axis=-1),
+            1 - (looks.form @ known.form[is_target].T).max(axis=-1),
             _oddity(looks),
             change,
             self._lead(looks),
@@ -119,7 +119,8 @@ class Eye:
         return items.sample(image, regions, self._scale, self._radius)
 
     def _lead(self, looks: items.Looks) -> Doubles:
-        distance, leads = _distances(looks.pattern, self._known.pattern), []
+        distance = np.stack([cdist(frame, self._known.pattern) for frame in looks.pattern])
+        leads = []
         for response in range(self._responses):
             own = self._group == response
             # Where an item has gone, nothing is nearer to it than the background is.
@@ -133,18 +134,9 @@ def _coloured(picture: ImageLike) -> Floats:
     return np.broadcast_to(image, (*image.shape[:2], 3))
 
 
-def _distances(seen: Doubles, known: Doubles) -> Array:
-    return np.stack([cdist(frame, known) for frame in seen])
-
-
 def _oddity(looks: items.Looks) -> Doubles:
-    """Average each item's distance from the others that are there (Wolfe's Guided Search 2)."""
+    """Average each item's gaps from the others that are there (Wolfe's Guided Search 2)."""
     there = looks.contrast > 0
-    apart = np.stack(
-        [
-            cdist(hue, hue) + cdist(form, form)
-            for hue, form in zip(looks.hue, looks.form, strict=True)
-        ]
-    )
+    apart = 2 - looks.hue @ looks.hue.mT - looks.form @ looks.form.mT
     others = np.maximum(there.sum(axis=1, keepdims=True) - 1, 1)
     return np.asarray((apart * there[:, None]).sum(axis=2) / others)

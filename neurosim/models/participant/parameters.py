@@ -38,14 +38,14 @@ class Participant(ModelParameters):
     steps: int = Field(5000, ge=1, le=MAX_RUN_STEPS)
     """A trial that lasts this many steps ends with no response."""
 
-    colour_guidance: float = Field(0.5, ge=0, le=100)
-    """The priority that an item loses for each unit by which its hue differs from the target's."""
+    colour_guidance: float = Field(1.0, ge=0, le=100)
+    """The priority, out of 1, that an item loses if its hue is wholly unlike a target's."""
 
-    form_guidance: float = Field(0.08, ge=0, le=100)
+    form_guidance: float = Field(0.17, ge=0, le=100)
     """The same for its form, which includes its orientation."""
 
     salience: float = Field(0.0, ge=0, le=100)
-    """The priority that an item gains for each unit by which it differs from the other items."""
+    """The priority that an item gains if its hue, or its form, is wholly unlike the others'."""
 
     onset_gain: float = Field(0.0, ge=0, le=1000)
     """When an item changes, its priority is multiplied by up to 1 plus this."""
@@ -59,17 +59,17 @@ class Participant(ModelParameters):
     recovery: float | None = Field(None, gt=0, le=1e6)
     """The time constant, in steps, with which that inhibition fades. With none, it stays."""
 
-    give_up: float = Field(0.95, gt=0, le=1000)
+    give_up: float = Field(0.93, gt=0, le=1000)
     """The drive of a unit that competes with the items. If it wins alone, the search ends."""
 
-    impatience: float = Field(0.13, ge=0, le=1000)
+    impatience: float = Field(0.14, ge=0, le=1000)
     """How much that drive rises in a second."""
 
-    gain: float = Field(0.09, ge=0, le=100)
+    gain: float = Field(0.1, ge=0, le=100)
     """Evidence in a step, for each unit by which an item is nearer a target than a distractor."""
 
     crowding: float = Field(0.01, ge=0, le=100)
-    """That gain is divided by 1 plus this times the summed contrast of all the items."""
+    """That gain is divided by 1 plus this times the summed contrast energy of all the items."""
 
     evidence_start: float = Field(0.6, gt=0, lt=1)
     """Where evidence starts. At 1 the item is taken for a target, and at 0 it is rejected."""
@@ -84,14 +84,14 @@ class Participant(ModelParameters):
     """Alertness scales the rate of evidence. It is drawn for each trial, from a Weibull
     distribution with a median of 1 and a shape of 1 over this."""
 
-    motor_ms: Milliseconds | Mapping[str, Milliseconds] = 380.0
+    motor_ms: Milliseconds | Mapping[str, Milliseconds] = 400.0
     """The median time of all but the decision: one time, or one for each block by name."""
 
-    give_up_ms: Milliseconds = 40.0
-    """What is added to that time after giving up."""
+    give_up_ms: Milliseconds = 80.0
+    """The median of the least time for which the participant looks before giving up."""
 
     slowing: float = Field(0.48, ge=0, le=2)
-    """The motor time is divided by alertness to this power."""
+    """Those two times are divided by alertness to this power."""
 
     lapses: float = Field(0.013, ge=0, le=1)
     """The share of trials in which another key is pressed than the one that was meant."""

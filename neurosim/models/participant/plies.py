@@ -1,4 +1,4 @@
-"""The plies of a batch of trials: a unit for each place of the display, and a plane for each trial."""
+"""The plies of a batch of trials: a unit for each place, and a plane for each trial."""
 
 from dataclasses import dataclass
 from math import prod

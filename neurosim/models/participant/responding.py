@@ -38,5 +38,7 @@ class Responder:
     def times(self, decision: Ints, steps: Ints, motor_ms: Doubles | float) -> Doubles:
         """Give each trial's reaction time in ms, or NaN."""
         who = self._who
-        motor = (motor_ms + who.give_up_ms * (decision == GAVE_UP)) / self.alertness**who.slowing
-        return np.where(decision == NO_DECISION, np.nan, steps * who.ms_per_step + motor)
+        slowness = self.alertness**-who.slowing
+        soonest = np.where(decision == GAVE_UP, who.give_up_ms * slowness, 0)
+        times = np.maximum(steps * who.ms_per_step, soonest) + motor_ms * slowness
+        return np.where(decision == NO_DECISION, np.nan, times)

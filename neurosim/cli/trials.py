@@ -1,0 +1,82 @@
+"""`neurosim trials`."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from neurosim.cli import options as shared
+from neurosim.cli import participant
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ROWS_AT_ONCE = 50_000
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    participant.add_arguments(parser, "the participant's parameters")
+    add = parser.add_argument
+    add("--trials", type=int, default=1000, metavar="N", help="of each condition (default: 1000)")
+    add(
+        "--condition",
+        action="append",
+        default=[],
+        metavar="NAME=VALUES",
+        help="run other values of a factor, as in set_size=2,4,8; may be repeated",
+    )
+    add("--out", metavar="TRIALS.csv", help="write a row for each trial")
+    add("--details", action="store_true", help="add the answer, response and items inspected")
+    add(
+        "--record",
+        type=int,
+        action="append",
+        default=[],
+        metavar="ROW",
+        help="record the trial in this row, counted from 0, as TRIALS-ROW.h5; may be repeated",
+    )
+    shared.add_force(parser)
+    shared.add_json(parser)
+
+
+def execute(options: Namespace) -> None:
+    from pathlib import Path
+
+    from neurosim.core.errors import InputError
+    from neurosim.core.files import check_output, replacing, same_file
+    from neurosim.core.settings import parse_settings
+
+    task, who = participant.chosen(options)
+    if options.record and not options.out:
+        raise InputError("--record names its files after the table; add --out TRIALS.csv")
+    recordings = {row: f"{Path(options.out).with_suffix('')}-{row}.h5" for row in options.record}
+    for path in filter(None, [options.out, *recordings.values()]):
+        check_output(path, options.force)
+        if options.fit and same_file(path, options.fit):
+            raise InputError(f"{path} is the fit itself; choose another name")
+
+    from neurosim.analysis.experiment import Experiment
+    from neurosim.analysis.quantiles import summarise
+    from neurosim.core.tables import write_csv
+
+    experiment = Experiment(task, parse_settings(options.condition))
+    for row, path in recordings.items():
+        experiment.trial(row, options.trials, who, options.seed, path, options.force).run()
+        print(f"row {row} is recorded in {path}", file=sys.stderr)
+    table = experiment.run(options.trials, who, options.seed, options.details)
+    if options.out:
+        with replacing(options.out, options.force) as draft:
+            parts = (table[n : n + _ROWS_AT_ONCE] for n in range(0, len(table), _ROWS_AT_ONCE))
+            rows = (row for part in parts for row in _records(part.round({"rt_ms": 1})))
+            write_csv(draft, list(table), rows)
+        print(f"{len(table):,} trials are in {options.out}", file=sys.stderr)
+    summary = summarise(table, list(experiment.conditions)).drop(columns="observers")
+    if options.json:
+        print(json.dumps({"rule": who.rule.name, "conditions": _records(summary.reset_index())}))
+    else:
+        print(summary.reset_index().to_string(index=False, float_format="{:.1f}".format))
+
+
+def _records(table: "pd.DataFrame") -> list[dict[str, object]]:
+    """Give rows in which a missing value is None."""
+    return list(table.astype(object).where(table.notna(), None).to_dict("records"))
