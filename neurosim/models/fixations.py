@@ -1,7 +1,7 @@
 """What a model reports each time that attention settles."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,8 @@ class TrialFixation(Fixation):
     Attributes
     ----------
     items
-        How many items won, and were identified together. With none, x and y are the centre.
+        How many items won, and were identified together. With none there is no place, and x and
+        y only hold the centre.
     verdict
         The answer for which the evidence reached 1, or "rejected", "gave up" or "rested".
     response, rt_ms
@@ -78,6 +79,12 @@ class TrialFixation(Fixation):
     verdict: str
     response: str | None
     rt_ms: float | None
+
+
+def reported(fixation: Fixation) -> dict[str, Any]:
+    """Give a fixation's fields. One that took in no item has None for its x and y."""
+    nowhere = isinstance(fixation, TrialFixation) and not fixation.items
+    return asdict(fixation) | ({"x": None, "y": None} if nowhere else {})
 
 
 @dataclass(frozen=True, slots=True)

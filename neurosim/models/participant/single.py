@@ -15,7 +15,7 @@ from neurosim.models.fixations import TrialFixation
 from neurosim.models.model import Model
 from neurosim.models.participant.measuring import Measured
 from neurosim.models.participant.parameters import Participant
-from neurosim.models.participant.plies import ItemPlies, Layout
+from neurosim.models.participant.plies import ItemPlies, Layout, read
 from neurosim.models.participant.responding import GAVE_UP
 from neurosim.models.participant.trials import Stage, Trials
 from neurosim.wta import Competition
@@ -70,6 +70,7 @@ class _Watched(Attention):
                 {"row": r, "column": c, "x": x, "y": y}
                 for r, c, (y, x) in zip(row, column, self._places, strict=True)
             ],
+            "absent": layout.absent,
             "timed_from_step": self._trials.onsets[layout.timed_from],
             "alertness": self._trials.responder.alertness[0],
         }
@@ -90,7 +91,7 @@ class _Watched(Attention):
             stage = Stage(trials.stage[0])
             if trials.selections[0] > reported and stage != Stage.IDENTIFY:
                 self.report(self._fixation(stage, onset))
-                reported += 1
+                reported, before = reported + 1, Stage.READY  # A rest may end as it begins.
             if stage == Stage.SELECT and before != Stage.SELECT:
                 onset = network.now
             network.stage, before = "inhibit" if stage == Stage.READY else stage.name.lower(), stage
@@ -118,11 +119,15 @@ class _Watched(Attention):
         """Report the item that was taken for a target, or else the strongest that won."""
         trials, won = self._trials, self._competition.won[:-1]
         (decision,), strength = trials.decision, self._competition.activity[:-1]
-        verdict = "rested" if stage == Stage.REST else "rejected"
-        if stage == Stage.RESPOND:
-            verdict = "gave up" if decision == GAVE_UP else self._given.layout.targets[decision]
-            strength = trials.plies.evidence.activation.take(trials.plies.votes[0]).max(axis=1)
+        verdict, strength = "rejected" if won.any() else "rested", np.where(won, strength, -np.inf)
+        if decision == GAVE_UP:
+            verdict = "gave up"
+        elif stage == Stage.RESPOND:
+            # If `gating` is below 1, the item need not have won.
+            verdict, plies = self._given.layout.targets[decision], trials.plies
+            passed = read(plies.gate, plies.units[0]) > 0
+            strength = np.where(passed, read(plies.evidence, plies.votes[0, :, decision]), 0)
         centre = (np.array(self.image_shape) - 1) / 2
-        y, x = self._places[np.where(won, strength, -np.inf).argmax()] if won.any() else centre
+        y, x = self._places[strength.argmax()] if won.any() else centre
         response = self._response() if stage == Stage.RESPOND else (None, None)
         return TrialFixation(x, y, onset, self.network.now - onset, won.sum(), verdict, *response)
