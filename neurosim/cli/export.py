@@ -37,10 +37,11 @@ def execute(options: Namespace) -> None:
     from neurosim import export
     from neurosim.recording.netcdf import chosen_signals
     from neurosim.recording.reader import Recording
+    from neurosim.recording.scanpaths import scanpath
 
     kind, out, force = _format(options), options.out, options.force
     with Recording(options.recording) as recording:
-        count = len(recording.fixations)
+        count = len(scanpath(recording))
         if not recording.complete:
             _say(f"{recording.path} is incomplete ({recording.stop_reason}), so the export is too")
         if kind == "netcdf":
@@ -51,6 +52,8 @@ def execute(options: Namespace) -> None:
         elif kind == "csv":
             export.to_csv(recording, out, force)
         else:
+            if nowhere := len(recording.fixations) - count:
+                _say(f"fixations that took in no item are left out: {nowhere}")
             write = export.to_multimatch if kind == "multimatch" else export.to_pysaliency
             _say(f"a step is {write(recording, out, options.seconds_per_step, force):g} seconds")
     if kind == "multimatch" and count < MULTIMATCH_LEAST:

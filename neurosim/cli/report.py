@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from neurosim.models.fixations import ShapeFixation
+from neurosim.models.fixations import ShapeFixation, reported
 
 if TYPE_CHECKING:
     from neurosim.recording.reader import Recording
@@ -22,14 +21,14 @@ def summary(run: Run | Recording) -> dict[str, Any]:
         "steps": run.steps,
         "stop_reason": run.stop_reason,
         "seed": run.seed,
-        "fixations": [asdict(fixation) for fixation in run.fixations],
+        "fixations": [reported(fixation) for fixation in run.fixations],
     }
 
 
 def print_run(run: Run | Recording, ms_per_step: float) -> None:
     """Print the fixations, and how the run ended."""
     rows = [
-        {"#": index, **asdict(fixation), "onset_ms": fixation.onset_step * ms_per_step}
+        {"#": index, **reported(fixation), "onset_ms": fixation.onset_step * ms_per_step}
         for index, fixation in enumerate(run.fixations)
     ]
     if run.fixations and isinstance(run.fixations[0], ShapeFixation):

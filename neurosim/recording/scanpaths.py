@@ -1,7 +1,6 @@
 """Fixations in the formats of spreadsheets, MultiMatch and pysaliency."""
 
 import io
-from dataclasses import asdict
 from math import inf
 
 import h5py
@@ -11,15 +10,21 @@ from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike
 from neurosim.core.interrupts import uninterrupted
 from neurosim.core.tables import write_csv
+from neurosim.models.fixations import Fixation, reported
 from neurosim.recording.reader import Recording
 
 
 def to_csv(recording: Recording, path: PathLike, force: bool = False) -> None:
     """Write a row for each fixation, with its number and all its fields."""
     header = ["fixation", *recording.table("fixations").columns]
-    rows = [{"fixation": index, **asdict(each)} for index, each in enumerate(recording.fixations)]
+    rows = [{"fixation": index, **reported(each)} for index, each in enumerate(recording.fixations)]
     with recording.writing(path, force) as draft:
         write_csv(draft, header, rows)
+
+
+def scanpath(recording: Recording) -> list[Fixation]:
+    """Give the fixations that are at a place, which in a trial not all are."""
+    return [each for each in recording.fixations if reported(each)["x"] is not None]
 
 
 def to_multimatch(
@@ -29,7 +34,7 @@ def to_multimatch(
     seconds = _seconds(recording, seconds_per_step)
     rows = [
         {"start_x": each.x, "start_y": each.y, "duration": float(f"{each.steps * seconds:.12g}")}
-        for each in recording.fixations
+        for each in scanpath(recording)
     ]
     with recording.writing(path, force) as draft:
         write_csv(draft, ["start_x", "start_y", "duration"], rows, "\t")
@@ -43,17 +48,20 @@ def to_pysaliency(
 
     Returns the seconds a step.
     """
-    seconds, table = _seconds(recording, seconds_per_step), recording.table("fixations")
-    if table.empty:
-        raise InputError(f"{recording.path} has no fixations, and pysaliency needs at least one")
+    seconds = _seconds(recording, seconds_per_step)
+    rows = [(each.x, each.y, each.onset_step * seconds) for each in scanpath(recording)]
+    if not rows:
+        raise InputError(
+            f"{recording.path} has no fixations at any place, and pysaliency needs at least one"
+        )
     contents = io.BytesIO()  # HDF5 can crash if a write to a disk fails.
     with uninterrupted(), h5py.File(contents, "w") as file:
         # Every release of pysaliency reads version 1.0 of its format.
         header = {"type": "FixationTrains", "version": "1.0", "__attributes__": "[]"}
         file.attrs.update({name: np.bytes_(text) for name, text in header.items()})
         file.attrs["seconds_per_step"] = seconds
-        for name, values in (("xs", table.x), ("ys", table.y), ("ts", table.onset_step * seconds)):
-            file[f"train_{name}"] = values.to_numpy(float)[None]
+        for name, values in zip(("xs", "ys", "ts"), np.array(rows, float).T, strict=True):
+            file[f"train_{name}"] = values[None]
         file["train_ns"], file["train_subjects"] = np.zeros((2, 1), np.int64)
     with recording.writing(path, force) as draft:
         draft.write_bytes(contents.getvalue())

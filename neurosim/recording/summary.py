@@ -1,13 +1,13 @@
 """What a notebook shows for a run or a recording."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, fields
+from dataclasses import fields
 from html import escape
 from pathlib import Path
 from typing import Any, Protocol
 
 from neurosim.core.parameters import as_setting
-from neurosim.models.fixations import Fixation
+from neurosim.models.fixations import Fixation, reported
 
 MOST_ROWS = 20
 
@@ -48,7 +48,7 @@ def as_html(
     parts.append(f"{_text(ending(run))}</p>")
     if shown := run.fixations[:MOST_ROWS]:
         names = ["fixation", *(field.name for field in fields(shown[0]))]
-        parts.append(_table(names, ((i, *astuple(each)) for i, each in enumerate(shown))))
+        parts.append(_table(names, ((i, *reported(each).values()) for i, each in enumerate(shown))))
     if len(run.fixations) > MOST_ROWS:
         parts.append(f"<p>and {len(run.fixations) - MOST_ROWS:,} more in .fixations</p>")
     folded: dict[str, tuple[Sequence[str], Sequence[Sequence[object]]]] = {
