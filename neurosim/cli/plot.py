@@ -19,7 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--fixation",
         type=int,
         metavar="N",
-        help="the fixation shown in detail (default: 0), or the only one animated",
+        help="the fixation shown in detail (default: 0, or a trial's last), "
+        "or the only one animated",
     )
     parser.add_argument(
         "--competition",

@@ -10,4 +10,5 @@ from .fading import fading_sheet as fading_sheet
 from .page import write_page as write_page
 from .scanpath import plot_fixations as plot_fixations
 from .sheets import overview as overview
+from .trial import plot_evidence as plot_evidence
 from .tuning import plot_layer as plot_layer

@@ -1,8 +1,9 @@
 """A run as an animated GIF: the image, the main maps, and the running competition."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from textwrap import wrap
 
 import numpy as np
 from PIL import Image, ImageColor
@@ -11,18 +12,22 @@ from tqdm import tqdm
 from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike
 from neurosim.recording.reader import Recording
+from neurosim.recording.trial import RecordedTrial, is_trial
 from neurosim.viewer import canvas, panels, raster
 from neurosim.viewer.gif_competition import CompetitionView
 from neurosim.viewer.gif_image import INHIBITED, SHADE, ImageView
 from neurosim.viewer.gif_maps import SCALE, MapView, map_views
+from neurosim.viewer.gif_trial import EvidenceView, ItemsView
 from neurosim.viewer.packing import evenly
-from neurosim.viewer.raster import Box
+from neurosim.viewer.raster import LINE, Box
+from neurosim.viewer.trial import colours as response_colours
 
 FRAMES, MOST_FRAMES = 120, 1000
 FRAME_MS, PAUSE_MS = 120, 900
 SIZE = 924, 520
 TIMELINE, IMAGE = Box(10, 34, 914, 38), Box(6, 48, 410, 516)
 MAPS, COMPETITION = Box(430, 46, 914, 244), Box(424, 250, 924, 518)
+ITEMS, CAPTION = IMAGE._replace(bottom=456), Box(10, 452, 420, 520)
 NEAR_WHITE = 246
 TINTS = {"black": 33, raster.COMPETING: 4, canvas.WINNER: 6, canvas.LOSER: 11, canvas.BAND: 11}
 
@@ -70,9 +75,16 @@ class Stage:
         coming = {
             step: winners[min(bisect_left(self._ends, step), len(winners) - 1)] for step in steps
         }
-        self._image = ImageView(recording, IMAGE) if recording.count("frames") else None
-        self._maps = map_views(recording, MAPS, coming)
-        self._views: list[ImageView | MapView | CompetitionView] = [
+        self._trial = RecordedTrial(recording) if is_trial(recording) else None
+        self._image: ImageView | None
+        self._maps: Sequence[MapView | EvidenceView]
+        if self._trial:
+            self._image = ItemsView(recording, ITEMS, self._trial)
+            self._maps = [EvidenceView(recording, MAPS, self._trial)]
+        else:
+            self._image = ImageView(recording, IMAGE) if recording.count("frames") else None
+            self._maps = map_views(recording, MAPS, coming)
+        self._views: list[ImageView | MapView | EvidenceView | CompetitionView] = [
             *filter(None, [self._image]),
             *self._maps,
             CompetitionView(recording, COMPETITION, coming),
@@ -80,7 +92,8 @@ class Stage:
 
     def palette(self) -> Image.Image:
         """Choose the colours: the maps' scale, each ink with its tints, and the stimulus's own."""
-        tints = [np.linspace(ImageColor.getrgb(ink), 255, n).round() for ink, n in TINTS.items()]
+        inks = (dict.fromkeys(response_colours(self._trial), 6) if self._trial else {}) | TINTS
+        tints = [np.linspace(ImageColor.getrgb(ink), 255, n).round() for ink, n in inks.items()]
         flat = [ImageColor.getrgb(colour) for colour in (INHIBITED, SHADE)]
         colours = np.vstack([SCALE, *tints, flat])
         if self._image:
@@ -118,6 +131,10 @@ class Stage:
             if steps[0] <= end <= steps[-1]:
                 x = self._on_timeline(end)
                 frame.paste(canvas.BAND, (x - 1, TIMELINE.top - 3, x + 1, TIMELINE.bottom + 3))
+        if self._trial:
+            lines = [self._trial.setting, *wrap(self._trial.outcome, 60)]
+            for y, line in zip(range(CAPTION.top, CAPTION.bottom, LINE), lines, strict=False):
+                raster.write(frame, line, CAPTION.left, y, align=0, width=CAPTION.size[0])
         if not self._image:
             raster.write(frame, "No stimulus was recorded.", *IMAGE.centre, colour=raster.FAINT)
         if not self._maps:

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from neurosim.core.arrays import Doubles, Ints
 from neurosim.models.fixations import TuningFixation
 from neurosim.recording.reader import Recording
+from neurosim.recording.trial import is_trial
 from neurosim.viewer.canvas import BAND, LOSER, WINNER, axes, say
 from neurosim.viewer.packing import evenly
 from neurosim.viewer.tuning import winning_pyramid
@@ -61,10 +62,12 @@ def chart(recording: Recording, table: pd.DataFrame, number: int) -> Chart:
     # Only the leading losers may have been recorded, and the older formats do not count the rest.
     losers = (facts["entrants"] or facts["competitors"]) - winners
     noun = "loser" if facts["outcome"] == "settled" else "competitor"
-    groups = (
+    groups: tuple[Group | None, ...] = (
         _group(history[:, winners:], losers, noun, LOSER, exact=facts["entrants"] > 0),
         _group(history[:, :winners], winners, "winner", WINNER, exact=True),
     )
+    if is_trial(recording):
+        groups = _items_and_give_up(recording, number, noun)
     among = {"across": "all pyramids' winners", "within": "one pyramid"}.get(facts["label"])
     place = ", ".join(dict.fromkeys(filter(None, [among or facts["label"], facts["signal"]])))
     length = f"{facts['steps']} step{'' if facts['steps'] == 1 else 's'}"
@@ -75,6 +78,19 @@ def chart(recording: Recording, table: pd.DataFrame, number: int) -> Chart:
         [group for group in groups if group],
         (best - facts["theta"], best) if facts["theta"] else None,
         (min(history.min(), 0), 1.05 * max(history.max(), 0) or 1),
+    )
+
+
+def _items_and_give_up(recording: Recording, number: int, noun: str) -> tuple[Group | None, ...]:
+    history, labels = recording.ranked(number)
+    item, won = labels["length"] > 0, labels["won"]
+    settled = noun == "loser"
+    result = f" ({'won' if won[~item].any() else 'lost'})" if settled else ""
+    losing, winning = history[:, item & ~won], history[:, item & won]
+    return (
+        _group(losing, losing.shape[1], "losing item" if settled else "item", LOSER, exact=True),
+        _group(winning, winning.shape[1], "winning item", WINNER, exact=True),
+        Group(f"give-up unit{result}", "black", history[:, ~item].T),
     )
 
 
@@ -113,5 +129,7 @@ def plot_competition(
     ax.set(xlabel="step", ylabel="activity", ylim=limits)
     curves = np.vstack([group.curves for group in groups])
     rises = curves.max() > curves[:, 0].max()
-    ax.legend(handles=keys, fontsize=8, loc="upper left" if rises else "lower left")
+    legend = ax.legend(handles=keys, fontsize=8, loc="upper left" if rises else "lower left")
+    if is_trial(recording):  # Noise makes its curves rise under any rule.
+        legend.set_loc("best")
     return ax

@@ -26,7 +26,6 @@ PALE_BAND = (
     ).hex()
 )
 _FINER = 2  # Pillow's lines are jagged, so they are drawn larger and then shrunk.
-_TO_COME = 200  # How opaque the white is over the steps still to come, out of 255.
 
 
 class CompetitionView:
@@ -55,14 +54,7 @@ class CompetitionView:
         if self._shown is None or self._shown[0] != number:
             self._shown = number, *self._whole(chart(self._recording, self._table, number))
         _, whole, plot = self._shown
-        picture, (_, top, right, bottom) = whole.copy(), plot.box
-        now = round(plot.pixels(step, 0)[0])
-        if now < right:
-            picture.paste(
-                "white", (now, top), Image.new("L", (right - now, bottom - top), _TO_COME)
-            )
-            picture.paste(raster.INK, (now, top, now + 1, bottom))
-        frame.paste(picture, self._box[:2])
+        frame.paste(plot.until(whole, step), self._box[:2])
 
     def _whole(self, shown: Chart) -> tuple[Image.Image, Plot]:
         picture, (width, height) = Image.new("RGB", self._box.size, "white"), self._box.size

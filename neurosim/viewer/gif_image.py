@@ -51,6 +51,10 @@ class ImageView:
 
     def draw_still(self, frame: Image.Image) -> None:
         """Draw the key and the axes."""
+        raster.draw_key(frame, self._key(), self._box._replace(left=self._box.left + 30))
+        self._plot.draw_axes(frame, "x (px)", "y (px)", whole_y=True)
+
+    def _key(self) -> list[tuple[str, str]]:
         gated = "gate" in self.signals
         entries = (
             ("pass zone", canvas.WINNER, self._beam),
@@ -61,25 +65,28 @@ class ImageView:
             ("lost, or outside the beam", SHADE, self._beam),
             ("outside the gate", SHADE, gated),
         )
-        shown = [(label, colour) for label, colour, present in entries if present]
-        raster.draw_key(frame, shown, self._box._replace(left=self._box.left + 30))
-        self._plot.draw_axes(frame, "x (px)", "y (px)", whole_y=True)
+        return [(label, colour) for label, colour, present in entries if present]
 
     def draw(self, frame: Image.Image, step: int, values: Mapping[str, Floats]) -> None:
         """Draw one step."""
-        shown, done, box = self._frame(step), bisect_right(self._ends, step), self._plot.box
+        shown, box = self._frame(step), self._plot.box
         if shown < 0:
             return
         if shown != self._shown:
             self._shown, self._stimulus = shown, self._picture(step)
-        if done != self._done:
-            self._done, self._path = done, self._scanpath(done)
         picture = self._stimulus.copy()
+        omissions = self._mark(picture, step, values)
+        frame.paste(picture, box[:2])
+        raster.write(frame, omissions, self._box.right, box.bottom + 48, align=1)
+
+    def _mark(self, picture: Image.Image, step: int, values: Mapping[str, Floats]) -> str:
+        """Draw what attention does and has done, and say what is left out."""
+        if (done := bisect_right(self._ends, step)) != self._done:
+            self._done, self._path = done, self._scanpath(done)
         self._draw_attention(picture, values)
         path, omissions = self._path
         picture.paste(path, mask=path)
-        frame.paste(picture, box[:2])
-        raster.write(frame, omissions, self._box.right, box.bottom + 48, align=1)
+        return omissions
 
     def _frame(self, step: int) -> int:
         return bisect_right(self._onsets, step) - 1

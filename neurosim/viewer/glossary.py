@@ -1,6 +1,6 @@
 """The terms that the page explains in place. The manual's glossary is made from them too."""
 
-GLOSSARY = {
+_OF_ALL = {
     "activation": "What a unit tells the units above it: its drive times its gate.",
     "activity": "A competitor's strength while it competes. The rule changes it at each step.",
     "beam": "The part of each layer that attention is still considering. It starts as the whole "
@@ -44,3 +44,27 @@ GLOSSARY = {
     "unit": "One simulated neuron, which answers to one feature at one place.",
     "θ": "Theta, decay's threshold: competitors within it of the strongest are not suppressed.",
 }
+
+OF_TRIALS = {
+    "alertness": "How fast a participant gathers evidence and moves in one trial. It is usually "
+    "near 1.",
+    "clock": "What times the response. It starts when the frame that is to be judged appears.",
+    "distractor": "An item that is not a target.",
+    "evidence": "A noisy running sum of an attended item's likeness. At 1 the item is taken for a "
+    "target, and at 0 it is rejected.",
+    "give-up unit": "A competitor that is at no place, and stands for ending the search. It does "
+    "so if it wins alone.",
+    "guidance": "The part of an item's priority that comes from its colour, form and contrast.",
+    "item": "One of the things in a trial's display.",
+    "likeness": "How much more an item looks like a target than like a distractor. Below 0, it "
+    "looks more like a distractor.",
+    "motor time": "The part of a reaction time that is not spent on deciding, such as moving the "
+    "finger.",
+    "onset": "The boost that an item's priority gets when the item changes. It fades.",
+    "priority": "How strongly an item calls for attention: its guidance, raised by an onset and "
+    "lowered by inhibition of return.",
+    "target": "What the participant is looking for.",
+    "trial": "One showing of a display, which ends when the participant presses a key.",
+}
+
+GLOSSARY = dict(sorted((_OF_ALL | OF_TRIALS).items(), key=lambda entry: entry[0].lower()))

@@ -13,7 +13,7 @@ from matplotlib import colormaps
 from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike
 from neurosim.recording.reader import Recording
-from neurosim.viewer.glossary import GLOSSARY
+from neurosim.viewer.glossary import GLOSSARY, OF_TRIALS
 from neurosim.viewer.packing import deflated
 from neurosim.viewer.page_data import describe
 from neurosim.viewer.page_pair import describe_pair
@@ -51,8 +51,10 @@ def write_page(
             role: colormaps[name](np.arange(256), bytes=True).ravel().tolist()
             for role, name in (("sequential", "cividis"), ("diverging", "RdBu_r"))
         }
+        unused = () if any("trial" in run for run in runs) else OF_TRIALS
+        glossary = {term: meaning for term, meaning in GLOSSARY.items() if term not in unused}
         page = _assemble(
-            " and ".join(named), runs=runs, pair=pair, palettes=palettes, glossary=GLOSSARY
+            " and ".join(named), runs=runs, pair=pair, palettes=palettes, glossary=glossary
         )
         draft.write_text(page, encoding="utf-8", errors="replace")
     return [f"{run['name']}: {note}" for run in runs for note in run["notes"]]

@@ -7,6 +7,7 @@ import numpy as np
 
 from neurosim.core.arrays import Array
 from neurosim.recording.reader import Recording
+from neurosim.recording.trial import is_trial
 from neurosim.viewer import panels
 from neurosim.viewer.packing import evenly
 
@@ -21,9 +22,9 @@ def competitions(recording: Recording, budget: float, notes: list[str]) -> list[
     table = recording.table("competitions").reset_index()
     winner = table.fixation.map(dict(enumerate(panels.pyramids(recording))))
     aside = (table.feature >= 0) & winner.notna() & (table.feature != winner)
-    kept = []
+    kept, whole = [], is_trial(recording)
     for row in table.iloc[np.argsort(aside, kind="stable")[:MOST_COMPETITIONS]].to_dict("records"):
-        row |= _members(*recording.ranked(row["competition"]))
+        row |= _members(*recording.ranked(row["competition"]), whole)
         # A number takes about two characters once compressed, and a row's other facts about 60.
         budget -= 60 + 2 * sum(map(len, row["members"]))
         if budget < 0:
@@ -37,9 +38,13 @@ def competitions(recording: Recording, budget: float, notes: list[str]) -> list[
     return sorted(kept, key=lambda row: row["competition"])
 
 
-def _members(history: Array, labels: dict[str, Array]) -> dict[str, Any]:
-    """Give a row for each competitor that is drawn: won, its place, its drive, and its curve."""
-    samples, won = evenly(np.arange(len(history)), MOST_SAMPLES), labels["won"]
+def _members(history: Array, labels: dict[str, Array], whole: bool) -> dict[str, Any]:
+    """Give a row for each competitor that is drawn: won, its place, its drive, and its curve.
+
+    A trial's competition is kept `whole`, since each competitor is marked at each step.
+    """
+    steps, won = np.arange(len(history)), labels["won"]
+    samples = steps if whole else evenly(steps, MOST_SAMPLES)
     history, low, best = history[samples], min(float(history.min()), 0), float(history.max())
     leaders = history.argmax(axis=1)
     chosen = np.unique(
@@ -48,6 +53,7 @@ def _members(history: Array, labels: dict[str, Array]) -> dict[str, Any]:
                 evenly(np.flatnonzero(won), MOST_WINNERS),
                 evenly(np.flatnonzero(~won), MOST_LOSERS),
                 evenly(np.unique(leaders), MOST_LEADERS),
+                np.arange(won.size if whole else 0),
             ]
         )
     )

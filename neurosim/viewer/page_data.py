@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import asdict
 from math import isfinite, prod
 from typing import Any
 
@@ -14,15 +13,17 @@ from neurosim.core.files import printable
 from neurosim.core.parameters import as_setting
 from neurosim.engine.arithmetic import modulated
 from neurosim.engine.geometry import slope
-from neurosim.models.fixations import Fixation, ShapeFixation
+from neurosim.models.fixations import Fixation, ShapeFixation, reported
 from neurosim.models.selection import nearest
 from neurosim.recording.reader import Recording
 from neurosim.recording.signals import Signal
 from neurosim.recording.summary import ending
+from neurosim.recording.trial import is_trial
 from neurosim.viewer import panels
 from neurosim.viewer.film import film
 from neurosim.viewer.packing import Packed, Source, deflated, pack_all
 from neurosim.viewer.page_competitions import CURVE_LEVELS, competitions
+from neurosim.viewer.page_trial import describe_trial
 
 MOST_STAGES, MOST_EVENTS = 50_000, 2000
 WINDOW_SIDE = 31  # Cells across the window of a windowed model, whatever its size in pixels.
@@ -60,6 +61,8 @@ def describe(recording: Recording, budget: float) -> dict[str, Any]:
         "competitions": competitions(recording, budget / 4, notes),
         "curveLevels": CURVE_LEVELS,
     }
+    if is_trial(recording):
+        run["trial"] = describe_trial(recording)
     moments = np.array([each.end_step for each in recording.fixations] + [recording.steps])
     run["stimulus"] = (
         film(recording, moments, budget / 4, notes) if recording.count("frames") else None
@@ -122,7 +125,7 @@ def _reductions(name: str, source: Source, pack: Packed) -> Iterator[str]:
 
 def _facts(fixation: Fixation) -> dict[str, Any]:
     """Give a fixation's fields. JSON has no NaN or infinity, so those are given as text."""
-    facts = asdict(fixation) | {"end_step": fixation.end_step}
+    facts = reported(fixation) | {"end_step": fixation.end_step}
     if isinstance(fixation, ShapeFixation) and fixation.shape:
         facts["plural"] = ShapeFixation(0, 0, 0, 0, "", fixation.shape, "plural").noun
     return {k: str(v) if isinstance(v, float) and not isfinite(v) else v for k, v in facts.items()}
@@ -159,6 +162,8 @@ def _channel(channel: tuple[str, float | None]) -> dict[str, Any]:
 def _events(recording: Recording, notes: list[str]) -> list[dict[str, Any]]:
     """Give the events. If there are too many, interventions come before frames and restarts."""
     table = recording.table("events")
+    if is_trial(recording):  # The response is no intervention, and has a card of its own.
+        table = table[table.kind != "response"].copy()
     if len(table) > MOST_EVENTS:
         notes.append(f"Events: {MOST_EVENTS:,} of {len(table):,} are kept, interventions first.")
     table["routine"] = table.kind.isin(["restart", "stimulus"])

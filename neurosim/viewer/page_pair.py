@@ -11,6 +11,8 @@ from neurosim.models.divergence import Divergence, first_divergence, verdict
 from neurosim.models.parameters import ModelParameters
 from neurosim.recording.reader import Recording
 from neurosim.recording.selections import recorded_selections
+from neurosim.recording.trial import is_trial
+from neurosim.viewer.page_trial import trial_settings, trials_verdict
 
 
 def describe_pair(runs: dict[str, Recording]) -> dict[str, Any]:
@@ -24,6 +26,10 @@ def describe_pair(runs: dict[str, Recording]) -> dict[str, Any]:
     ]
     if (other_frames := _first_unlike_frame(one, other)) is not None:
         differences.append(["frames", *[f"differ from step {other_frames}"] * 2])
+    if is_trial(one) or is_trial(other):
+        alike = other_frames is None and one.stimulus_sha256 == other.stimulus_sha256
+        words, fixation = trials_verdict(one, other, alike)
+        return {"differences": differences, "verdict": words, "fixation": fixation}
     found = first_divergence(
         {name: recorded_selections(each) for name, each in runs.items()},
         {name: each.stop_reason for name, each in runs.items()},
@@ -63,7 +69,8 @@ def _settings(recording: Recording) -> dict[str, str]:
     own = {name: as_setting(value) for name, value in recording.parameters.items()}
     picture = "×".join(map(str, recording.image_shape[::-1]))
     picture += f", sha256 {(recording.stimulus_sha256 or '')[:8]}"
-    return {"model": str(recording.model), "seed": str(recording.seed), "picture": picture} | own
+    run = {"model": str(recording.model), "seed": str(recording.seed), "picture": picture}
+    return run | trial_settings(recording) | own
 
 
 def _fixation_of(recording: Recording, selection: int) -> int:

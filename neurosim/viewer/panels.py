@@ -7,10 +7,16 @@ import numpy as np
 from neurosim.core.arrays import Floats
 from neurosim.models.fixations import TuningFixation
 from neurosim.recording.reader import Recording
+from neurosim.recording.trial import is_trial
 from neurosim.viewer.tuning import winning_pyramid
 
 PYRAMID = "Pyramid"
 _SELECTION = ("saliency", "master", "scale_gate", "regions", "suppression", "candidates", "gate")
+_OF_TRIAL = {
+    "Priority": ("priority", "guidance", "onset", "inhibition"),
+    "Evidence": ("evidence", "gate"),
+    "Likeness": ("likeness", "trace"),
+}
 _MOST_APART = 2  # A signal with more features than this gets one panel and a menu.
 
 
@@ -70,6 +76,8 @@ def groups(recording: Recording) -> dict[str, list[Panel]]:
             "Saliency and gates": _apart(recording, selection),
             "Classifier": [Panel(name) for name in layers],
         }
+    elif is_trial(recording):
+        found = {title: _apart(recording, [*names]) for title, names in _OF_TRIAL.items()}
     else:
         found = {"Layers": _apart(recording, layers[::-1])}
     shown = {panel.signal for panels in found.values() for panel in panels} | set(zoned.values())
@@ -80,7 +88,9 @@ def groups(recording: Recording) -> dict[str, list[Panel]]:
 
 def output(recording: Recording) -> str | None:
     """Name the top layer, if it is a row of output units."""
-    top = None if has_pyramids(recording) else next(reversed(recording.layers), None)
+    if has_pyramids(recording) or is_trial(recording):
+        return None
+    top = next(reversed(recording.layers), None)
     return top if top in recording.signals and recording.stored(top).shape[1:] == (1, 1) else None
 
 

@@ -19,6 +19,7 @@ from neurosim.viewer.lettering import stencil
 INK, FAINT, RULE, COMPETING = "#1A1A1A", "#666666", "#CCCCCC", "#56B4E9"
 LINE, SMALL = 18, 12  # The height of a line, and the usual size of letters, in pixels.
 _RING = 2
+_TO_COME = 200  # How opaque the white is over what is still to come, out of 255.
 
 
 class Box(NamedTuple):
@@ -60,6 +61,16 @@ class Plot:
         start, stop = np.transpose([self.x, self.y])
         shares = (np.stack(np.broadcast_arrays(x, y), axis=-1) - start) / (stop - start)
         return np.asarray(self.box[:2] + shares * self.box.size)
+
+    def until(self, whole: Image.Image, x: float) -> Image.Image:
+        """Copy a picture of this plot, with a line at `x` and all that is beyond it faint."""
+        picture, (_, top, right, bottom) = whole.copy(), self.box
+        now = round(self.pixels(x, 0)[0])
+        if now < right:
+            veil = Image.new("L", (right - now, bottom - top), _TO_COME)
+            picture.paste("white", (now, top), veil)
+            picture.paste(INK, (now, top, now + 1, bottom))
+        return picture
 
     def draw_axes(self, frame: Image.Image, x_label: str, y_label: str, whole_y: bool) -> None:
         """Draw the border, the ticks and the labels. The ticks of x are whole numbers."""

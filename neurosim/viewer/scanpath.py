@@ -11,8 +11,10 @@ from neurosim.core.arrays import Mask
 from neurosim.models.fixations import ShapeFixation, TuningFixation
 from neurosim.recording.reader import Recording
 from neurosim.recording.signals import Signal
+from neurosim.recording.trial import is_trial
 from neurosim.viewer.callouts import Callout, Callouts
 from neurosim.viewer.canvas import axes, outline, show_stimulus
+from neurosim.viewer.trial import plot_items
 
 MOST_NUMBERED = 30
 # Light enough to carry a black number.
@@ -26,8 +28,11 @@ def plot_fixations(
 
     A filled badge points at the fixation, and a hollow one at each further piece of its pass zone.
     Only the first 30 fixations are drawn, since more would hide the image. A moving stimulus is
-    shown as it was when `fixation`, by default the first, began.
+    shown as it was when `fixation`, by default the first, began. In a trial, the attended items
+    are ringed instead.
     """
+    if is_trial(recording):
+        return plot_items(recording, axes(ax), fixation)
     ax, fixations = axes(ax), recording.fixations[:MOST_NUMBERED]
     step = recording.fixation(fixation or 0).onset_step if fixations or fixation is not None else 0
     show_stimulus(ax, recording, step)

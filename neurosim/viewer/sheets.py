@@ -8,19 +8,26 @@ from matplotlib.figure import Figure, SubFigure
 from neurosim.core.files import printable
 from neurosim.models.fixations import ShapeFixation, TuningFixation
 from neurosim.recording.reader import Recording
+from neurosim.recording.trial import RecordedTrial, is_trial
 from neurosim.viewer import canvas
 from neurosim.viewer.classifier import MAPS, plot_map, plot_output, plot_ply
 from neurosim.viewer.competition import plot_competition, telling_competition
 from neurosim.viewer.scanpath import plot_fixations
+from neurosim.viewer.trial import plot_evidence
 from neurosim.viewer.tuning import plot_layer
 
 
 def overview(
     recording: Recording, fixation: int | None = None, competition: int | None = None
 ) -> Figure:
-    """Draw the fixations, and one of them in detail: a competition, and its beam or plies."""
+    """Draw the fixations, and one of them in detail: a competition, and its beam or plies.
+
+    A trial has its evidence and its response, and by default its last competition.
+    """
     if fixation is not None:
         recording.fixation(fixation)
+    if is_trial(recording):
+        return _trial(recording, fixation, competition)
     fixation = fixation or 0
     if competition is None:
         competition = telling_competition(recording, fixation)
@@ -30,16 +37,33 @@ def overview(
         return figure
     draw, rows = _detail(recording)
     figure = canvas.figure(13, 5.6 + rows)
-    ending = recording.stop_reason if recording.complete else f"incomplete, {recording.stop_reason}"
-    rule = recording.parameters["wta"]
-    title = f"{printable(recording.path.name)}: {recording.model} with {rule} ({ending})"
-    figure.suptitle(title, parse_math=False, fontweight="bold")
+    figure.suptitle(_title(recording), parse_math=False, fontweight="bold")
     grid = figure.add_gridspec(2, 1, height_ratios=[5.6, rows or 0.01])
     left, right = figure.add_subfigure(grid[0]).subplots(1, 2)
     plot_fixations(recording, left, fixation if recording.fixations else None)
     plot_competition(recording, competition, right)
     if rows:
         draw(recording, fixation, figure.add_subfigure(grid[1]))
+    return figure
+
+
+def _title(recording: Recording) -> str:
+    ending = recording.stop_reason if recording.complete else f"incomplete, {recording.stop_reason}"
+    rule = recording.parameters["wta"]
+    return f"{printable(recording.path.name)}: {recording.model} with {rule} ({ending})"
+
+
+def _trial(recording: Recording, fixation: int | None, competition: int | None) -> Figure:
+    if competition is None:
+        competition = telling_competition(recording, -1 if fixation is None else fixation)
+    figure = canvas.figure(13, 9)
+    title = f"{_title(recording)}\n{RecordedTrial(recording).setting}"
+    figure.suptitle(title, parse_math=False, fontweight="bold")
+    grid = figure.add_gridspec(2, 1, height_ratios=[5, 3.6])
+    left, right = figure.add_subfigure(grid[0]).subplots(1, 2)
+    plot_fixations(recording, left, fixation)
+    plot_competition(recording, competition, right)
+    plot_evidence(recording, figure.add_subfigure(grid[1]).add_subplot())
     return figure
 
 

@@ -1,7 +1,7 @@
 // The running competition: each competitor's activity over time.
 
 import { caption, card } from "neurosim/card.js";
-import { BAND, INK, LOSER, PASS, PICKED, Plot } from "neurosim/drawing.js";
+import { BAND, INK, PICKED, Plot } from "neurosim/drawing.js";
 import { brief, counted, element, legend, setExplained } from "neurosim/text.js";
 
 export class CompetitionPanel {
@@ -62,7 +62,7 @@ export class CompetitionPanel {
       );
       return this.key.replaceChildren();
     }
-    const { label, venue, rule, outcome, steps, winners, count, drawn, theta } = contest;
+    const { label, venue, rule, outcome, steps, theta } = contest;
     setExplained(
       this.heading,
       `Competition in ${venue}${label === "across" ? ", between pyramids" : ""}`,
@@ -70,13 +70,7 @@ export class CompetitionPanel {
     const course = `${rule}: ${outcome} after ${counted(steps, "step")} (no. ${contest.competition})`;
     const chosen = picked && `Chosen: ${contest.nameOf(picked)}, with drive ${brief(picked.drive)}`;
     setExplained(this.caption, `${course}. ${chosen || "Click a curve"}.`);
-    const won = drawn.filter((member) => member.won).length;
-    const rest = counted(count - winners, outcome === "settled" ? "loser" : "competitor");
-    const keys = legend([
-      outcome === "settled" && [PASS, `${counted(winners, "winner")} (${won} drawn)`],
-      [LOSER, `${rest}${contest.entrants ? "" : " recorded"} (${drawn.length - won} drawn)`],
-      theta && [`${BAND}70`, `θ = ${brief(theta)}`],
-    ]);
+    const keys = legend([...contest.key, theta && [`${BAND}70`, `θ = ${brief(theta)}`]]);
     this.key.replaceChildren(...keys);
   }
 
@@ -101,9 +95,8 @@ export class CompetitionPanel {
     }
     plot.axes("step", "activity");
     for (const member of [...drawn.toReversed(), picked].filter(Boolean)) {
-      const colour = member === picked ? PICKED : member.won ? PASS : LOSER;
+      const [colour, width] = member === picked ? [PICKED, 3] : contest.penOf(member);
       const points = times.map((time, i) => [plot.x(start + time), plot.y(member.curve[i])]);
-      const width = member === picked ? 3 : 1.2;
       plot.line(points.slice(reached), `${colour}38`, width);
       plot.line(points.slice(0, reached + 1), `${colour}c0`, width);
       plot.dot(...points[reached], width + 1, colour);

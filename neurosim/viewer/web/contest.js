@@ -1,7 +1,8 @@
 // A recorded competition, as `page_competitions.py` stores it.
 
+import { LOSER, PASS } from "neurosim/drawing.js";
 import { countUpTo } from "neurosim/series.js";
-import { placeName } from "neurosim/text.js";
+import { counted, placeName } from "neurosim/text.js";
 
 export class Contest {
   constructor(run, row) {
@@ -65,6 +66,22 @@ export class Contest {
       this.run.channels[member.feature]?.name ??
       this.run.layerOf(this.signal)?.features[member.feature]
     );
+  }
+
+  /** The colour and the width of a competitor's curve. */
+  penOf(member) {
+    return [member.won ? PASS : LOSER, 1.2];
+  }
+
+  /** The entries of a legend for those colours. */
+  get key() {
+    const { outcome, winners, count, drawn, entrants } = this;
+    const won = drawn.filter((member) => member.won).length;
+    const rest = counted(count - winners, outcome === "settled" ? "loser" : "competitor");
+    return [
+      outcome === "settled" && [PASS, `${counted(winners, "winner")} (${won} drawn)`],
+      [LOSER, `${rest}${entrants ? "" : " recorded"} (${drawn.length - won} drawn)`],
+    ];
   }
 
   /** Name a competitor, such as "the RF of edge 90 at x 84, y 54". */

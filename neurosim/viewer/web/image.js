@@ -21,22 +21,17 @@ import { element, explained, legend, setExplained } from "neurosim/text.js";
 const MOST_IN_PATH = 20;
 
 export class ImagePanel {
-  constructor(run) {
+  constructor(run, title = "Image and scanpath") {
     this.run = run;
     this.plot = new Plot();
-    const ofImage = (name) => (run.model ? run.signals.get(name) : undefined);
+    const ofImage = (name) => (run.model && !run.trial ? run.signals.get(name) : undefined);
     this.veils = ["inhibition", "suppression"].map(ofImage).filter(Boolean);
     this.gate = ofImage("gate");
     this.zones = [...run.zones.values()].map(ofImage);
     this.held = [...run.signals.values()].filter((each) => each.clamps && !run.windowed(each));
     this.cues = run.events.filter(({ kind }) => kind === "cue");
     const keys = legend([
-      [INK, "fixation"],
-      this.zones.length && [PASS, "pass zone"],
-      this.zones.length && [INHIBIT, "inhibit zone"],
-      !this.zones.length && run.contests.length && [LOSER, "competitor"],
-      this.gate && [PASS, "open gate"],
-      this.veils.length && [INHIBITED, "inhibition of return"],
+      ...this.key,
       this.held.length && [HELD, "lesion or clamp"],
       this.cues.length && [BAND, "cue"],
       [UNIT, "chosen unit's RF"],
@@ -44,7 +39,7 @@ export class ImagePanel {
     ]);
     [this.note, this.facts] = [caption(), element("div", "facts")];
     const parts = [this.plot.node, this.note, element("div", "legend", ...keys), this.facts];
-    const heading = element("h2", "", "Image and scanpath");
+    const heading = element("h2", "", title);
     this.node = card(run, "image", heading, () => this.#rows(), ...parts);
     this.plot.onClick((x, y) => run.selectBeneath(x, y));
     this.plot.onKey(
@@ -60,6 +55,24 @@ export class ImagePanel {
     );
   }
 
+  /** The legend's entries for what `drawAttention` and `scanpath` draw. */
+  get key() {
+    return [
+      [INK, "fixation"],
+      this.zones.length && [PASS, "pass zone"],
+      this.zones.length && [INHIBIT, "inhibit zone"],
+      !this.zones.length && this.run.contests.length && [LOSER, "competitor"],
+      this.gate && [PASS, "open gate"],
+      this.veils.length && [INHIBITED, "inhibition of return"],
+    ];
+  }
+
+  /** The step, if competitors are ringed at it, since then each step is drawn afresh. */
+  get moment() {
+    const { step, contest } = this.run;
+    return !this.zones.length && step <= contest?.end && step;
+  }
+
   #rows() {
     const rows = this.run.fixations.map(({ plural, ...fields }, fixation) => ({
       fixation,
@@ -70,7 +83,7 @@ export class ImagePanel {
 
   draw() {
     const { run, plot } = this;
-    this.#describe();
+    this.describe();
     const stimulus = run.stimulus?.seek(run.step);
     if (!stimulus) return setExplained(this.note, "This recording has no stimulus.");
     const overlays = [...this.veils, ...this.zones, this.gate].filter(Boolean);
@@ -83,9 +96,8 @@ export class ImagePanel {
     );
     const field = run.receptiveField();
     const cue = this.cues.findLast(({ step }) => step < run.step)?.circle;
-    const rings = !this.zones.length && run.step <= run.contest?.end && run.step;
     const state = [stimulus.picture, stimulus.stale, run.completed, String(field), run.picked, cue];
-    if (!plot.begin(...state, rings, ...versions)) return;
+    if (!plot.begin(...state, this.moment, ...versions)) return;
     const [height, width] = run.imageShape;
     plot.place([-0.5, -0.5, width - 0.5, height - 0.5], [48, 7, 8, 33], true);
     plot.picture(stimulus.picture, plot.box);
@@ -93,18 +105,26 @@ export class ImagePanel {
     plot.clipped(() => {
       for (const veil of this.veils) this.#veil(veil);
       for (const each of this.held) plot.held(each, each.clamps.flattened(), each.clamps.applied);
-      if (cue) this.#ring(cue.map(Number), BAND, 3);
-      this.#beam();
-      if (rings !== false) this.#competitors(run.contest);
+      if (cue) this.ring(cue.map(Number), BAND, 3);
+      this.drawAttention();
       if (field) {
         const [left, top, right, bottom] = field;
         plot.mark(plot.rectangle([left - 0.5, top - 0.5, right + 0.5, bottom + 0.5]), UNIT);
       }
-      const corners = run.picked && run.contest.corners(run.picked);
-      if (corners) plot.markPolygon(corners, PICKED);
+      if (run.picked) this.drawPicked(run);
     });
     const old = [stimulus, ...series].some((each) => each.stale) && "Partly out of date.";
-    setExplained(this.note, [this.#scanpath(), old].filter(Boolean).join(" "));
+    setExplained(this.note, [this.scanpath(), old].filter(Boolean).join(" "));
+  }
+
+  drawAttention() {
+    this.#beam();
+    if (this.moment !== false) this.#competitors(this.run.contest);
+  }
+
+  drawPicked({ contest, picked }) {
+    const corners = contest.corners(picked);
+    if (corners) this.plot.markPolygon(corners, PICKED);
   }
 
   #veil(signal) {
@@ -121,7 +141,7 @@ export class ImagePanel {
     );
   }
 
-  #ring([x, y, radius], colour, width) {
+  ring([x, y, radius], colour, width) {
     const { plot } = this;
     const path = plot.dot(plot.x(x), plot.y(y), plot.x(radius) - plot.x(0), "transparent");
     plot.stroke(path, "white", width + 2);
@@ -134,7 +154,7 @@ export class ImagePanel {
     for (const member of contest.drawn.toReversed()) {
       const centre = contest.centre(member);
       const share = member.curve[contest.reached(this.run.step)] / contest.best;
-      if (centre && share > 0) this.#ring([...centre, largest * Math.sqrt(share)], LOSER, 1.5);
+      if (centre && share > 0) this.ring([...centre, largest * Math.sqrt(share)], LOSER, 1.5);
     }
   }
 
@@ -151,7 +171,7 @@ export class ImagePanel {
   }
 
   /** Draw the latest fixations, and say which are left out. */
-  #scanpath() {
+  scanpath() {
     const { run, plot } = this;
     const first = Math.max(0, run.completed - MOST_IN_PATH);
     const points = run.fixations
@@ -170,7 +190,7 @@ export class ImagePanel {
       .join(" ");
   }
 
-  #describe() {
+  describe() {
     const { completed, fixations } = this.run;
     if (this.described === completed) return;
     this.described = completed;

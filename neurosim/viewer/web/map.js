@@ -58,7 +58,7 @@ export class MapPanel {
     pictures.classList.toggle("tall", signal.width < 1.15 * signal.height);
     this.node = element("div", "panel", bar, this.note, pictures);
     this.node.dataset.signal = name;
-    if (signal.gate && run.layers.includes(name) && !this.asBars) {
+    if (signal.gate && run.layers.includes(name) && !this.asBars && !run.trial) {
       this.factors = [new Plot(), new Plot()];
       const [drive, gate] = this.factors.map(({ node }) => node);
       const labels = ["drive", "× gate"].map((text) => element("span", "", ...explained(text)));
@@ -125,7 +125,8 @@ export class MapPanel {
         plot.held(signal, clamps.plane(this.feature), `${clamps.applied} ${this.feature}`);
       if (zone && !zone.warning) plot.zones(zone, zone.drive.plane(this.feature));
     });
-    if (picked) plot.markPolygon(run.contest.corners(picked), PICKED);
+    const outline = picked && run.contest.corners(picked);
+    if (outline) plot.markPolygon(outline, PICKED);
     const unit = run.selected;
     if (unit?.signal === signal && unit.feature === this.feature) {
       const corners = [-0.5, 0.5].flatMap((side) => signal.pixel(unit.x + side, unit.y + side));

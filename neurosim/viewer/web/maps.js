@@ -5,6 +5,14 @@ import { HELD, INHIBIT, LOSER, PASS, UNIT } from "neurosim/drawing.js";
 import { MapPanel, menu } from "neurosim/map.js";
 import { button, element, legend, setExplained } from "neurosim/text.js";
 
+const OF_TRIAL = {
+  Priority:
+    "A cell is an item's place. Its priority is guidance × (1 + onset) × (1 − inhibition) × gate.",
+  Evidence:
+    "Evidence is 0 until an item passes the gate, and stays when that shuts. Empty cells' gates never shut.",
+  Likeness: "Above 0, likeness speaks for the response, and below 0 against. A trace adds to it.",
+};
+
 export class Maps {
   constructor(run) {
     this.run = run;
@@ -70,7 +78,8 @@ export class Maps {
     const window = this.panels.some(({ signal }) => this.run.windowed(signal));
     const gated = this.panels.some(({ factors }) => factors);
     const meaning = `Colour is activation${gated ? ": drive × gate (black is shut)" : ""}.`;
-    setExplained(this.note, `${meaning} Axes are pixels of the ${window ? "window" : "image"}.`);
+    const axes = `Axes are pixels of the ${window ? "window" : "image"}.`;
+    setExplained(this.note, (this.run.trial && OF_TRIAL[group.title]) || `${meaning} ${axes}`);
   }
 }
 

@@ -2,12 +2,16 @@
 
 import { CompetitionPanel } from "neurosim/competition.js";
 import { Contest } from "neurosim/contest.js";
+import { EvidencePanel } from "neurosim/evidence.js";
 import { ImagePanel } from "neurosim/image.js";
+import { ItemsPanel } from "neurosim/items.js";
 import { Maps, outputsCard } from "neurosim/maps.js";
 import { countUpTo, Film } from "neurosim/series.js";
 import { Signal } from "neurosim/signal.js";
 import { story } from "neurosim/story.js";
 import { element, setExplained, setText } from "neurosim/text.js";
+import { ItemContest, Trial } from "neurosim/trial.js";
+import { trialStory } from "neurosim/trial_story.js";
 import { UnitPanel } from "neurosim/unit.js";
 
 export class Run {
@@ -24,14 +28,15 @@ export class Run {
     Object.assign(this, data);
     this.zones = new Map(Object.entries(data.zones));
     this.ends = this.fixations.map((fixation) => fixation.end_step);
-    this.contests = this.competitions.map((row) => new Contest(this, row));
+    this.trial &&= new Trial(this, this.trial);
+    const Kind = this.trial ? ItemContest : Contest;
+    this.contests = this.competitions.map((row) => new Kind(this, row));
     this.gating = Number(this.parameters.gating ?? 1);
     this.maps = new Maps(this);
-    const [image, competition, unit] = [ImagePanel, CompetitionPanel, UnitPanel].map(
-      (Panel) => new Panel(this),
-    );
+    const first = this.trial ? [ItemsPanel, EvidencePanel] : [ImagePanel];
+    const leading = [...first, CompetitionPanel].map((Panel) => new Panel(this));
     const outputs = this.output ? [outputsCard(this)] : [];
-    this.panels = [image, competition, this.maps, ...outputs, unit];
+    this.panels = [...leading, this.maps, ...outputs, new UnitPanel(this)];
     this.node = element("article", "run", ...this.panels.map(({ node }) => node));
     this.head = this.#head();
   }
@@ -70,9 +75,10 @@ export class Run {
     const { step, msPerStep } = this;
     // A phase is recorded from the step that decides on it, which still shows the last one's work.
     const phases = [...new Set([this.phaseAt(step - 1), this.phaseAt(step)])].filter(Boolean);
-    const time = msPerStep ? ` (${Number((step * msPerStep).toPrecision(9))} ms)` : "";
+    const clock = this.trial?.clock(step) ?? `${Number((step * msPerStep).toPrecision(9))} ms`;
+    const time = msPerStep ? ` (${clock})` : "";
     setText(this.now, [`step ${step}${time}`, phases.join(" → ")].filter(Boolean).join(" · "));
-    setExplained(this.story, story(this));
+    setExplained(this.story, this.trial ? trialStory(this) : story(this));
     const listed = (label, wanted) => {
       const names = this.events.filter(wanted).map(eventName);
       return names.length ? `${label}: ${names.join("; ")}. ` : "";

@@ -1,8 +1,7 @@
 // The sentence that says what is happening at a step, and why.
 
-import { brief, counted, grouped, placeName } from "neurosim/text.js";
+import { brief, capital, counted, grouped, listed, placeName } from "neurosim/text.js";
 
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const withArticle = (noun) => `${/^[aeiou]/i.test(noun) ? "an" : "a"} ${noun}`;
 
 export function story(run) {
@@ -152,7 +151,7 @@ function between(run) {
   const changed = run.changedAt(run.step);
   const phase = before ? `the model is in its phase “${before}”, and ` : "";
   if (!changed.length) return `${phase}no recorded signal changes`;
-  return `${phase}this step changes ${new Intl.ListFormat("en-GB").format(changed)}`;
+  return `${phase}this step changes ${listed(changed)}`;
 }
 
 function classifying(run, phase) {

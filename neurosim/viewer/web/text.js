@@ -65,6 +65,8 @@ export function legend(entries) {
   });
 }
 
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 export const brief = (value) => String(Number(value.toPrecision(3)));
 export const grouped = (count) => count.toLocaleString("en");
 export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;

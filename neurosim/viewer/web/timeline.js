@@ -9,6 +9,12 @@ const PHASE_COLOURS = new Map([
   ["fixate", PASS],
   ["inhibit", INHIBITED],
 ]);
+const TRIAL_COLOURS = new Map([
+  ["select", "#56b4e9"],
+  ["identify", PASS],
+  ["rest", "#cfd5de"],
+  ["respond", "#8a94a3"],
+]);
 const OTHER_COLOURS = ["#a9d8f3", "#56b4e9", "#0072b2", "#e69f00", "#009e73", "#f0e442", "#cc79a7"];
 
 /**
@@ -36,8 +42,11 @@ export class Timeline {
       runs.flatMap((run) => run.stages.map(([, name]) => name)).filter(Boolean),
     );
     let others = 0;
-    const colour = (name) =>
-      PHASE_COLOURS.get(name) ?? OTHER_COLOURS[others++ % OTHER_COLOURS.length];
+    const known = new Map([
+      ...PHASE_COLOURS,
+      ...(runs.some((run) => run.trial) ? TRIAL_COLOURS : []),
+    ]);
+    const colour = (name) => known.get(name) ?? OTHER_COLOURS[others++ % OTHER_COLOURS.length];
     this.colours = new Map([...phases].map((name) => [name, colour(name)]));
   }
 
