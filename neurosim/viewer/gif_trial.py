@@ -22,7 +22,7 @@ class ItemsView(ImageView):
         super().__init__(recording, box)
         self._trial, self.signals = trial, ["inhibition"]
         zoom = self._plot.box.size[0] / recording.image_shape[1]
-        self._radius = zoom * shared.ring_radius(recording, trial)
+        self._radius = zoom * shared.ring_radius(recording)
 
     def _key(self) -> list[tuple[str, str]]:
         return [("attended", canvas.WINNER), ("inhibition of return", INHIBITED)]
@@ -88,5 +88,5 @@ class EvidenceView:
             when = shared.times(trial, look)
             for curve, colour in zip(look.evidence.T, shared.colours(trial), strict=True):
                 pen.line(plot.pixels(when, curve).ravel().tolist(), colour, 2)
-            end = plot.pixels(when[-1], shared.letter_height(look))
-            raster.write(self._whole, trial.items[look.item].name, *end, size=11)
+        for step, height, name in shared.letters(trial):
+            raster.write(self._whole, name, *plot.pixels(trial.ms(step), height), size=11)

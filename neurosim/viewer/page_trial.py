@@ -14,21 +14,18 @@ def describe_trial(recording: Recording) -> dict[str, Any]:
     """Give the items, each one's evidence as a curve for each response, and the outcome."""
     trial = RecordedTrial(recording)
     looks = [
-        vars(look)
-        | {
-            "evidence": look.evidence.T.astype(float).round(DIGITS).tolist(),
-            "letterHeight": shared.letter_height(look),
-        }
+        vars(look) | {"evidence": look.evidence.T.astype(float).round(DIGITS).tolist()}
         for look in trial.looks
     ]
     return {
         "setting": trial.setting,
         "outcome": trial.outcome,
         "items": [item._asdict() for item in trial.items],
-        "radius": shared.ring_radius(recording, trial),
+        "radius": shared.ring_radius(recording),
         "targets": trial.targets,
         "colours": shared.colours(trial),
         "looks": looks,
+        "letters": shared.letters(trial),
         "zero": trial.zero,
         "pressedAt": trial.pressed_at,
         "span": shared.time_span(recording, trial),

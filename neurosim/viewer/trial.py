@@ -1,5 +1,6 @@
 """Figures of a reaction-time trial, and what they share with its page and its animation."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from textwrap import fill
 
@@ -7,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
-from scipy.spatial.distance import pdist
 
 from neurosim.core.arrays import Doubles
 from neurosim.core.errors import InputError
@@ -28,10 +28,9 @@ def colours(trial: RecordedTrial) -> list[str]:
     return [_COLOURS[index % len(_COLOURS)] for index in range(len(trial.targets))]
 
 
-def ring_radius(recording: Recording, trial: RecordedTrial) -> float:
-    """Give the size, in pixels, of rings that go round the items and do not meet."""
-    cell = min(np.divide(recording.image_shape, recording.stored("evidence").shape[1:]))
-    return float(0.47 * pdist([(each.x, each.y) for each in trial.items]).min(initial=cell))
+def ring_radius(recording: Recording) -> float:
+    """Give the size, in pixels, of a ring round an item: a little less than a cell."""
+    return 0.42 * float(min(np.divide(recording.image_shape, recording.stored("gate").shape[1:])))
 
 
 def time_span(recording: Recording, trial: RecordedTrial) -> tuple[float, float]:
@@ -53,9 +52,14 @@ def times(trial: RecordedTrial, look: Look) -> Doubles:
     return np.linspace(trial.ms(look.start), trial.ms(look.stop), len(look.evidence))
 
 
-def letter_height(look: Look) -> float:
-    """Give the evidence at which an item's letter goes, just off the end of its curve."""
-    return -0.08 if look.fate == "rejected" else float(look.evidence[-1].max()) + 0.08
+def letters(trial: RecordedTrial) -> list[tuple[int, float, str]]:
+    """Give the step, height and text of a label off each curve's end. Those that meet share one."""
+    names = defaultdict(list)
+    for look in trial.looks:
+        level = round(float(look.evidence[-1].max()), 1)
+        height = -0.08 if look.fate == "rejected" else level + 0.08
+        names[look.stop, height].append(trial.items[look.item].name)
+    return [(step, height, ",".join(each)) for (step, height), each in names.items()]
 
 
 def plot_evidence(recording: Recording, ax: Axes | None = None) -> Axes:
@@ -69,8 +73,8 @@ def plot_evidence(recording: Recording, ax: Axes | None = None) -> Axes:
         when = times(trial, look)
         for curve, colour in zip(look.evidence.T, colours(trial), strict=True):
             ax.plot(when, curve, color=colour, lw=1.4, marker="o", ms=3, markevery=[-1])
-        name = trial.items[look.item].name
-        ax.text(when[-1], letter_height(look), name, ha="center", va="center", fontsize=8)
+    for step, height, name in letters(trial):
+        ax.text(trial.ms(step), height, name, ha="center", va="center", fontsize=8)
     if not trial.looks:
         ax.text(
             0.5, 0.75, "No item was attended.", ha="center", transform=ax.transAxes, color="0.4"
@@ -94,7 +98,7 @@ def plot_items(recording: Recording, ax: Axes, fixation: int | None) -> Axes:
     """Ring the items that won, on the frame that starts the clock or that ends a fixation."""
     trial = RecordedTrial(recording)
     step = trial.zero if fixation is None else recording.fixation(fixation).end_step
-    step, radius = min(step, recording.steps), ring_radius(recording, trial)
+    step, radius = min(step, recording.steps), ring_radius(recording)
     canvas.show_stimulus(ax, recording, step)
     callouts = []
     for number, item in enumerate(trial.items):

@@ -56,6 +56,9 @@ export class EvidencePanel {
     this.#moments();
     plot.fill(INK, plot.x(trial.ms(step)) - 0.75, plot.box[1], 1.5, plot.box[3]);
     for (const look of trial.looks) this.#look(look);
+    for (const [stop, height, names] of trial.letters) {
+      plot.text(names, plot.x(trial.ms(stop)), plot.y(height) + 0.5, "center", INK);
+    }
   }
 
   #bounds() {
@@ -83,7 +86,7 @@ export class EvidencePanel {
   }
 
   /** Draw an item's curves, faintly where they are still to come. */
-  #look({ item, start, stop, evidence, letterHeight }) {
+  #look({ start, stop, evidence }) {
     const { plot } = this;
     const { trial, step } = this.run;
     const reached = Math.min(step, stop) - start;
@@ -95,7 +98,5 @@ export class EvidencePanel {
       plot.line(points.slice(0, reached + 1), colour, 1.8);
       plot.dot(...points[reached], 2.8, colour);
     });
-    const ink = reached < 0 ? `${SOFT}b0` : INK;
-    plot.text(item.name, plot.x(trial.ms(stop)), plot.y(letterHeight) + 0.5, "center", ink);
   }
 }
