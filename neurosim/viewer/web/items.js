@@ -67,7 +67,9 @@ export class ItemsPanel extends ImagePanel {
     const { plot } = this;
     const { items, radius } = this.run.trial;
     for (const { name, x, y } of items) {
-      const at = [plot.x(x + 0.9 * radius), Math.max(plot.y(y - 0.7 * radius), 7)];
+      const right = Math.min(plot.x(x + 0.8 * radius), plot.width - 7);
+      const at = [right, Math.max(plot.y(y - 0.8 * radius), 7)];
+      plot.line([[plot.x(x + 0.4 * radius), plot.y(y - 0.4 * radius)], at], "#c8c8c8");
       plot.dot(...at, 6.5, "#ffffffd8");
       plot.text(name, at[0], at[1] + 0.5, "center", INK);
     }
