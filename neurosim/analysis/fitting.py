@@ -40,6 +40,10 @@ class Round(NamedTuple):
 ON_HALF = Round(7_200, 48_000, 20), Round(14_400, 96_000, 7)
 ON_ALL = (Round(24_000, 192_000, 5),)
 TO_REPORT = 480_000
+_BAD_START = (
+    "at the start of the fit, some condition gets no correct response within the limits; start "
+    "from other parameters, with --set or --fit"
+)
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,6 @@ class Fit:
         and `error_points` are those of `participant` against all the trials.
     data, predicted
         The summaries of all the trials, and of `participant`.
-    held_out, half_predicted
-        The trials that the first fit did not see, and that fit's summary.
     left_out
         How many rows of the table had no response, or a time outside the limits.
     """
@@ -69,8 +71,6 @@ class Fit:
     errors: pd.DataFrame
     data: pd.DataFrame = field(repr=False)
     predicted: pd.DataFrame = field(repr=False)
-    held_out: pd.DataFrame = field(repr=False)
-    half_predicted: pd.DataFrame = field(repr=False)
     left_out: int
 
     def save(self, path: PathLike, force: bool = False, data: str = "") -> None:
@@ -137,8 +137,7 @@ def fit(
     names = free_parameters.chosen(who, [names] if isinstance(names, str) else names, blocks)
     check_batchable(who.rule)
     experiment = Experiment(task, trials[by], progress)
-    seen, unseen = halves(trials, by, seed)
-    half, other, whole = (summarise(each, by, limits) for each in (seen, unseen, trials))
+    half, other, whole = (summarise(t, by, limits) for t in (*halves(trials, by, seed), trials))
     with (
         Predictor(experiment, limits, workers) as predictor,
         tqdm(
@@ -163,7 +162,7 @@ def fit(
     )
     values = {name: free_parameters.numbers(who)[name] for name in names}
     left_out = trials.attrs["left_out"] + int((~trials.rt_ms.between(*limits)).sum())
-    return Fit(task, who, values, errors, whole, predicted, unseen, half_predicted, left_out)
+    return Fit(task, who, values, errors, whole, predicted, left_out)
 
 
 def block_errors(task: Task, model: pd.DataFrame, data: pd.DataFrame) -> pd.DataFrame:
@@ -236,14 +235,7 @@ class _Search:
             (summary,) = self._predictor([near[vector]], self._trials(plan.value), seed)
             found = misses(summary)
             if next(calls) == 0 and np.isnan(found).any():
-                raise (
-                    summary
-                    if isinstance(summary, InputError)
-                    else InputError(
-                        "at the start of the fit, some condition gets no correct response within the "
-                        "limits; start from other parameters, with --set or --fit"
-                    )
-                )
+                raise summary if isinstance(summary, InputError) else InputError(_BAD_START)
             self._bar.update()
             return found
 

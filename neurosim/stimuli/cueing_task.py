@@ -27,19 +27,22 @@ class CueingTask(Task):
     grid: ClassVar = (1, 3)
     pool: ClassVar[int] = 4
     settings: ClassVar = {
-        "form_guidance": 1.5,
+        "theta": 0.08,
+        "form_guidance": 2.0,
         "onset_gain": 1.0,
-        "inhibition": 0.12,
+        "inhibition": 0.15,
         "recovery": 300.0,
-        "gain": 0.45,
-        "evidence_start": 0.2,
-        "persistence": 40.0,
-        "variability": 0.25,
-        "slowing": 0.9,
-        "lapses": 0.05,
+        "gain": 0.5,
+        "evidence_start": 0.1,
+        "evidence_noise": 0.13,
+        "persistence": 30.0,
+        "variability": 0.18,
+        "slowing": 1.0,
     }
+    # Lapses stay as rare as in search, so that the errors have to come from the brief target.
     free: ClassVar = (
-        *Task.free,
+        *(name for name in Task.free if name != "lapses"),
+        "form_guidance",
         "evidence_start",
         "evidence_noise",
         "persistence",
