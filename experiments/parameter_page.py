@@ -2,6 +2,7 @@
 
 from neurosim.core.parameters import as_setting
 from neurosim.models.model import Model
+from neurosim.models.participant.parameters import Participant
 from neurosim.models.registry import MODELS
 from neurosim.models.singular_plural.parameters import Training
 from neurosim.wta import RULES
@@ -23,7 +24,7 @@ def page():
         "## Every model",
         *table(common),
     ]
-    for name, model in {**MODELS, "training": Training}.items():
+    for name, model in {**MODELS, "participant": Participant, "training": Training}.items():
         lines += ["", f"## {name} (`neurosim.{model.__name__}`)"]
         lines += table(row for row in model.describe() if row not in common)
         lines += ["", "| preset | sets |", "|---|---|"] if model.presets else []

@@ -15,8 +15,9 @@ import pandas as pd
 from tqdm import tqdm
 
 from neurosim.analysis import fit_files
+from neurosim.analysis.conditions import DETAILS, blocks_of, design_of
 from neurosim.core.arrays import Doubles, Ints
-from neurosim.core.errors import InputError, unknown_name
+from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike
 from neurosim.models.participant.batch import Outcomes, run_batch
 from neurosim.models.participant.measuring import Eye, Measured
@@ -30,9 +31,8 @@ from neurosim.stimuli.task import Condition, Task, Trial
 from neurosim.stimuli.tasks import make_task
 from neurosim.wta import check_batchable
 
-MOST_TRIALS, MOST_CONDITIONS = 20_000_000, 1000
+MOST_TRIALS = 20_000_000
 BATCH_UNITS = 250_000
-DETAILS = ("answer", "response", "selections", "inspected")
 
 
 @dataclass(frozen=True)
@@ -83,10 +83,10 @@ class Experiment:
         progress: bool = True,
     ) -> None:
         self.task = task = make_task(task)
-        self.conditions = _design(task, {} if conditions is None else conditions)
+        self.conditions = design_of(task, {} if conditions is None else conditions)
         self._conditions: list[Condition] = self.conditions.to_dict("records")
         self._bar = partial(tqdm, delay=1, leave=False, disable=None if progress else True)
-        self._blocks = [" ".join(str(c[name]) for name in task.blocked) for c in self._conditions]
+        self._blocks = blocks_of(task, self.conditions).tolist()
         eyes: dict[str, tuple[Eye, tuple[str, ...]]] = {}
         self._displays: list[tuple[Layout, Measured]] = []
         self._answers: list[str] = []
@@ -130,7 +130,7 @@ class Experiment:
                     bar.update(batch.rows.size)
 
             table = self.table(trials, done())
-        return table[[*self.conditions, "correct", "rt_ms", *DETAILS[: 4 * details]]]
+        return table[[*self.conditions, "correct", "rt_ms", *(DETAILS if details else ())]]
 
     def trial(
         self,
@@ -232,32 +232,6 @@ class Experiment:
                 f"Trial([image], 'present'), not {trial!r:.80}"
             )
         return trial
-
-
-def _design(task: Task, given: Mapping[str, Sequence[Any]] | pd.DataFrame) -> pd.DataFrame:
-    """Give a row for each condition."""
-    factors = getattr(task, "conditions", None)
-    if not factors:
-        raise InputError(f"{task.name} needs `conditions`, such as {{'set_size': (4, 8)}}")
-    for name in sorted({*factors} & {"subject", "correct", "rt_ms", *DETAILS}):
-        raise InputError(f"{task.name} has a condition called {name}, as a column of results is")
-    for name in sorted({*given, *task.blocked} - {*factors}):
-        raise unknown_name("condition", name, factors)
-    if isinstance(given, pd.DataFrame):
-        if missing := [name for name in factors if name not in given]:
-            raise InputError(f"the table of conditions needs the column {missing[0]}")
-        design = given[list(factors)]
-    else:
-        levels = [np.atleast_1d(given.get(name, own)).tolist() for name, own in factors.items()]
-        count = prod(map(len, levels))
-        design = pd.DataFrame(
-            product(*levels) if count <= MOST_CONDITIONS else (), None, [*factors]
-        )
-    design = design.drop_duplicates(ignore_index=True)
-    if not 0 < len(design) <= MOST_CONDITIONS:
-        raise InputError(f"an experiment has from 1 to {MOST_CONDITIONS:,} conditions")
-    words = design.select_dtypes(exclude=["number", "bool"])
-    return design.assign(**{n: pd.Categorical(words[n], words[n].unique()) for n in words})
 
 
 def _layout(task: Task, trial: Trial, measured: Measured, targets: tuple[str, ...]) -> Layout:

@@ -13,6 +13,7 @@ from scipy.optimize import least_squares
 from tqdm import tqdm
 
 from neurosim.analysis import fit_files, free_parameters
+from neurosim.analysis.conditions import blocks_of
 from neurosim.analysis.experiment import Experiment
 from neurosim.analysis.predicting import Predictor
 from neurosim.analysis.quantiles import COLUMNS, LIMITS, check_usable, halves, rmse, summarise
@@ -129,7 +130,7 @@ def fit(
     _check(limits, seed, effort)
     by, trials = list(task.conditions), read_trials(data, task.conditions, columns, fixed)
     check_usable(trials, by, limits)
-    blocks = _blocks(task, trials).unique().tolist()
+    blocks = blocks_of(task, trials).unique().tolist()
     who = start or fit_files.participant(task)
     if len(blocks) > 1 and not isinstance(who.motor_ms, Mapping):
         who = who.replace(motor_ms=dict.fromkeys(blocks, who.motor_ms))
@@ -167,7 +168,7 @@ def fit(
 
 def block_errors(task: Task, model: pd.DataFrame, data: pd.DataFrame) -> pd.DataFrame:
     """Give each block's RMSE of the quantiles, and its worst miss of an error rate."""
-    blocks = _blocks(task, data.index.to_frame()).replace("", task.name).to_numpy()
+    blocks = blocks_of(task, data.index.to_frame()).replace("", task.name).to_numpy()
     rows = {
         block: {
             "rmse_ms": rmse(model, own),
@@ -188,7 +189,7 @@ class Misses:
 
     def __init__(self, task: Task, data: pd.DataFrame) -> None:
         self._data = data[[*COLUMNS, "errors"]]
-        blocks = _blocks(task, data.index.to_frame()).to_numpy()
+        blocks = blocks_of(task, data.index.to_frame()).to_numpy()
         spread = (data[COLUMNS[-1]] - data[COLUMNS[0]]).groupby(blocks).transform("mean")
         errors = data.errors.groupby(blocks).transform("mean").clip(1, 50)
         times = [spread.clip(lower=20) / 20] * len(COLUMNS)
@@ -263,12 +264,6 @@ class _Search:
 
     def _trials(self, total: int) -> int:
         return max(20, round(total * self._share))
-
-
-def _blocks(task: Task, rows: pd.DataFrame) -> pd.Series:
-    """Name each row's block."""
-    names = (rows[name].astype(str) for name in task.blocked)
-    return sum((" " + name for name in names), pd.Series("", rows.index)).str.removeprefix(" ")
 
 
 def _check(limits: tuple[float, float], seed: int, effort: float) -> None:

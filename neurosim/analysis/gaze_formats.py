@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from neurosim.core.errors import InputError, unknown_name
-from neurosim.core.user_tables import MISSING, UserTable, bare, unit
+from neurosim.core.user_tables import MILLISECONDS, MISSING, UserTable, bare, unit
 
 _log = logging.getLogger("neurosim")
 
@@ -74,7 +74,6 @@ LAYOUT = (
 # Tobii's coordinate systems: DACS (RCS in old versions) is the screen's, and MCS the picture's.
 SCREEN_PIXELS = ("", "px", "pix", "pixel", "pixels", "dacspx", "rcspx")
 ON_PICTURE = ("mcsnorm", "mcspx")
-_MS = {"ms": 1, "msec": 1, "s": 1000, "sec": 1000, "us": 1e-3, "µs": 1e-3, "μs": 1e-3}
 
 
 class Fixations(NamedTuple):
@@ -143,7 +142,7 @@ def read_fixations(
     if "duration_ms" in rows:
         # No eye rests for a hundredth of a second, so such durations are in seconds.
         unstated = 1000 if (rows.duration_ms.dropna() < 10).mean() > 0.5 else 1
-        rows["duration_ms"] *= _MS.get(unit(headings["duration_ms"]), unstated)
+        rows["duration_ms"] *= MILLISECONDS.get(unit(headings["duration_ms"]), unstated)
     stated = [name for name in LAYOUT if name in headings]
     layout = rows[stated].reindex(columns=LAYOUT)
     return Fixations(rows.drop(columns=stated), layout, unit(headings["x"]))

@@ -60,11 +60,12 @@ class CueingTask(Task):
 
     def trial(self, condition: Condition, number: int, rng: np.random.Generator) -> Trial:
         soa = condition["soa_ms"]
-        if not 0 <= soa <= 20_000:
-            raise InputError(f"soa_ms = {soa}: the target must follow the cue by 0 to 20,000 ms")
+        if not 10 <= soa <= 20_000:
+            raise InputError(f"soa_ms = {soa}: the target must follow the cue by 10 to 20,000 ms")
         side, answer = number % 2, list(TILTS)[number // 2 % 2]
         cued = side if condition["valid"] else 1 - side
-        onsets = sorted({-BEFORE_MS, 0, min(CUE_MS, soa), soa, soa + TARGET_MS})
+        cue_ends = CUE_MS if soa >= CUE_MS + 10 else soa  # A gap of under a step cannot be shown.
+        onsets = sorted({-BEFORE_MS, 0, cue_ends, soa, soa + TARGET_MS})
         frames = []
         for time in onsets:
             patches = [_gabor(0), _gabor(0)]
