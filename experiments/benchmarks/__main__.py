@@ -20,6 +20,7 @@ NAMES = (
     "texture",
     "training",
     "free_viewing",
+    "trials",
     "startup",
     "scaling",
     "breadth",
@@ -44,6 +45,8 @@ HEADLINES = {
     "its recording": ["recorded run, the default", "its file"],
     "its page": ["page of a default run"],
     "a sweep of 400 jobs on 2 workers": ["sweep of 400 jobs, 2 workers"],
+    "24,000 search trials": ["24,000 search trials under decay"],
+    "100,000 four-way `leaky` competitions": ["100,000 four-way"],
 }
 UNITS = {"s": (("µs", 1e-6), ("ms", 1e-3), ("s", 1)), "B": (("kB", 1e3), ("MB", 1e6), ("GB", 1e9))}
 

@@ -193,13 +193,13 @@ class Misses:
         spread = (data[COLUMNS[-1]] - data[COLUMNS[0]]).groupby(blocks).transform("mean")
         errors = data.errors.groupby(blocks).transform("mean").clip(1, 50)
         times = [spread.clip(lower=20) / 20] * len(COLUMNS)
-        self._scale = np.column_stack([*times, np.sqrt(errors * (100 - errors)) / 14])
+        self.scale = np.column_stack([*times, np.sqrt(errors * (100 - errors)) / 14])
 
     def __call__(self, model: pd.DataFrame | InputError) -> Doubles:
         """Give NaN where the model has no answer, which turns the optimiser back."""
         if isinstance(model, InputError):
             model = self._data * np.nan
-        misses = (model.reindex_like(self._data) - self._data).to_numpy() / self._scale
+        misses = (model.reindex_like(self._data) - self._data).to_numpy() / self.scale
         return np.asarray(misses[self._data.notna().to_numpy()])
 
 
