@@ -5,6 +5,7 @@ from . import stimuli as stimuli
 from . import viewer as viewer
 from . import vision as vision
 from . import wta as wta
+from .analysis.density import density as density
 from .core.errors import InputError as InputError
 from .models.attention import Attention as Attention
 from .models.fixations import Fixation as Fixation

@@ -2,7 +2,9 @@
 
 from math import hypot
 
-from neurosim.core.arrays import Floats, Mask
+import numpy as np
+
+from neurosim.core.arrays import Doubles, Floats, Mask
 from neurosim.engine import Ply
 from neurosim.engine.clock import Process
 from neurosim.engine.geometry import slope
@@ -53,6 +55,14 @@ class Controller(Attention):
     def attended(self) -> tuple[Ply, Mask]:
         zone = self.network.plies["zone0"]
         return zone, zone.activation.max(axis=0) == PASS
+
+    def priority(self, history: Doubles | None) -> Floats:
+        """Give the bottom layer's drive after fixations at some (x, y), summed over pyramids."""
+        pyramids = self._pyramids
+        drive = np.tensordot(pyramids.priors, pyramids.maps, 1) * pyramids.bias.activation[0]
+        if history is not None:
+            drive *= 1 - self._return.after(history, self.layout["thickness"][0] / 2)
+        return np.asarray(drive, np.float32)
 
     def attend(self) -> Process:
         network, depth, dwell = self.network, len(self.layers), self.layout["dwell"]

@@ -46,6 +46,8 @@ class InhibitionOfReturn:
         self._ply, self._radius = ply, model.inhibition_radius * max(ply.shape[1:])
         width = model.inhibition_width
         self._amounts = closeness(channels, width).astype(np.float32) if width else None
+        steps = model.mean_duration_ms / model.ms_per_step
+        self._kept = np.exp(-steps / (model.recovery or np.inf))
         if model.recovery:
             ply.fade(model.recovery)
 
@@ -54,6 +56,16 @@ class InhibitionOfReturn:
         self._cover(passed)
         if self._radius:
             self._cover(discs(winners, family, self._radius, self._ply.shape[1:]))
+
+    def after(self, history: Doubles, least: float) -> Doubles:
+        """Give what fixations at some (x, y) would leave, each on a disc of at least that radius."""
+        ply, left = self._ply, np.zeros(self._ply.shape[1:])
+        rows, columns = np.indices(left.shape, sparse=True)
+        for x, y in history:
+            row, column = np.abs(ply.y.centre - y).argmin(), np.abs(ply.x.centre - x).argmin()
+            left *= self._kept
+            left[np.hypot(rows - row, columns - column) <= max(self._radius, least)] = 1
+        return left
 
     def _cover(self, areas: Boxes) -> None:
         ply, area = self._ply, self._ply.drive[0].size

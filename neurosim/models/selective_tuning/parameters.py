@@ -162,6 +162,9 @@ class TuningParameters(Model):
     recovery: float | None = Field(None, gt=0, le=1e6)
     """The time constant, in steps, with which inhibition of return fades. With none, it stays."""
 
+    mean_duration_ms: float = Field(220.0, gt=0)
+    """How long `density` takes each earlier fixation to have lasted. It affects no run."""
+
     onset_gain: float = Field(0.0, ge=0, le=1000)
     """Where a new stimulus differs from the last, multiply the input by up to 1 plus this."""
 

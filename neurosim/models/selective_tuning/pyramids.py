@@ -103,6 +103,11 @@ class Pyramids:
         for below, above in pairwise(self.layers):
             above.connect(model.pooling(below))
 
+    @property
+    def maps(self) -> Floats:
+        """The feature maps of the present stimulus."""
+        return self._input.maps
+
     def present(self, image: Floats, follows: bool) -> None:
         """Give the bottom layer a new stimulus, which either replaces the last or `follows` it."""
         before, self._input.maps = self._input.maps, self._features(image)

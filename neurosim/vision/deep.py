@@ -1,0 +1,112 @@
+"""Feature maps from a pretrained network, which `transformers` loads by name or from a folder."""
+
+import inspect
+import json
+import sys
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neurosim.core.arrays import Floats
+from neurosim.core.errors import InputError
+
+_WEIGHTS, _CONFIG, _PREPROCESSOR = "model.safetensors", "config.json", "preprocessor_config.json"
+_IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
+
+
+class Backbone(NamedTuple):
+    """A network, the mean and σ of the colours that it expects, and the pixels across a cell."""
+
+    network: Any
+    mean: Floats
+    spread: Floats
+    cell: int
+
+
+def deep_features(image: Floats, network: str, blocks: Sequence[int]) -> list[Floats]:
+    """Give the output of some of a network's blocks, counted from 1, each as (channel, y, x).
+
+    `image` is (y, x) or (y, x, 3), from 0 to 1, and is not resized. `network` is a vision
+    transformer or a convolutional network: its name on the Hugging Face hub, or its folder.
+    """
+    import_deep()
+    import torch
+
+    backbone = load(network)
+    pixels = (np.atleast_3d(image) - backbone.mean) / backbone.spread
+    batch = torch.from_numpy(pixels.astype(np.float32)).permute(2, 0, 1)[None]
+    options = {"output_hidden_states": True}
+    if "interpolate_pos_encoding" in inspect.signature(backbone.network.forward).parameters:
+        options["interpolate_pos_encoding"] = True
+    with torch.inference_mode():
+        states = backbone.network(pixel_values=batch, **options).hidden_states
+    if not all(0 < block < len(states) for block in blocks):
+        raise InputError(f"{network} has blocks 1 to {len(states) - 1}, so not all of {blocks}")
+    rows, columns = (side // backbone.cell for side in image.shape[:2])
+    outputs = [states[block][0].numpy() for block in blocks]
+    # A transformer gives a row for each cell, after any that stand for the whole image.
+    return [
+        each if each.ndim == 3 else each[-rows * columns :].T.reshape(-1, rows, columns)
+        for each in outputs
+    ]
+
+
+@lru_cache(maxsize=2)
+def load(network: str) -> Backbone:
+    """Load a network's weights from safetensors, so that none of its publisher's code is run."""
+    import_deep()
+    import transformers
+
+    folder = Path(network) if Path(network).is_dir() else _downloaded(network)
+    transformers.utils.logging.disable_progress_bar()
+    try:
+        model = transformers.AutoModel.from_pretrained(
+            folder, use_safetensors=True, trust_remote_code=False, dtype="float32"
+        )
+    except Exception as error:
+        raise InputError(f"cannot load the network {network}: {error}") from None
+    if model.main_input_name != "pixel_values":
+        raise InputError(f"{network} does not take images; name one such as facebook/dinov2-small")
+    own = folder / _PREPROCESSOR
+    colours = _IMAGENET | (json.loads(own.read_bytes()) if own.is_file() else {})
+    mean, spread = (np.broadcast_to(np.float32(colours[name]), 3) for name in _IMAGENET)
+    return Backbone(model.eval(), mean, spread, getattr(model.config, "patch_size", 16))
+
+
+def import_deep() -> None:
+    """Say what to do if the `deep` extra is missing."""
+    try:
+        import torch  # noqa: F401
+        import transformers  # noqa: F401
+    except ImportError as error:
+        raise InputError(
+            f'deep features need {error.name}; in your clone, run pip install ".[deep]", or use the '
+            "free-viewing preset"
+        ) from None
+
+
+def _downloaded(name: str) -> Path:
+    """Give a network's folder in Hugging Face's cache. The hub is asked only if it is not there."""
+    import huggingface_hub as hub
+
+    try:
+        cached = [hub.try_to_load_from_cache(name, file) for file in (_WEIGHTS, _CONFIG)]
+        if isinstance(cached[0], str) and isinstance(cached[1], str):
+            return Path(cached[0]).parent
+        size = hub.get_hf_file_metadata(hub.hf_hub_url(name, _WEIGHTS)).size or 0
+        print(
+            f"neurosim: downloading {name} from Hugging Face, {size / 1e6:.0f} MB", file=sys.stderr
+        )
+        hub.hf_hub_download(name, _CONFIG)
+        if hub.file_exists(name, _PREPROCESSOR):
+            hub.hf_hub_download(name, _PREPROCESSOR)
+        return Path(hub.hf_hub_download(name, _WEIGHTS)).parent
+    except Exception as error:
+        raise InputError(
+            f"{name} is not a folder, and cannot be downloaded from Hugging Face "
+            f"({type(error).__name__}); check the name and your connection, or copy its {_CONFIG}, "
+            f"{_PREPROCESSOR} and {_WEIGHTS} to a folder and set network to that"
+        ) from error
