@@ -22,7 +22,8 @@ def design_of(task: Task, given: Mapping[str, Sequence[Any]] | pd.DataFrame) -> 
         raise InputError(f"{task.name} needs `conditions`, such as {{'set_size': (4, 8)}}")
     for name in sorted({*factors} & {"subject", "correct", "rt_ms", *DETAILS}):
         raise InputError(f"{task.name} has a condition called {name}, as a column of results is")
-    for name in sorted({*given, *task.blocked} - {*factors}):
+    named = () if isinstance(given, pd.DataFrame) else given  # A table may have other columns.
+    for name in sorted({*named, *task.blocked} - {*factors}):
         raise unknown_name("condition", name, factors)
     if isinstance(given, pd.DataFrame):
         for name in sorted({*factors} - {*given}):
