@@ -1,7 +1,6 @@
 """Score a model's fixations against where people looked."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,18 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from tqdm import tqdm
 
+from neurosim.analysis.gaze_baselines import bells
 from neurosim.analysis.gaze_data import Viewing as Viewing
 from neurosim.analysis.gaze_data import read_gaze as read_gaze
+from neurosim.analysis.gaze_maps import Maps, map_reader
+from neurosim.analysis.gaze_measures import Measures as Measures
+from neurosim.analysis.gaze_measures import measures as measures
+from neurosim.analysis.gaze_metrics import values_at
 from neurosim.analysis.gaze_placement import on_image
+from neurosim.analysis.gaze_predictions import at_scale
+from neurosim.analysis.gaze_scale import Table, viewings_of
 from neurosim.core.arrays import Doubles, Floats
 from neurosim.core.errors import InputError
-from neurosim.core.files import PathLike
 from neurosim.models.model import Model
 from neurosim.simulation import run
 from neurosim.stimuli.images import load_image
@@ -39,8 +44,7 @@ def human_map(points: ArrayLike, shape: tuple[int, ...], sigma: float = SIGMA) -
     if not sigma > 0:
         raise InputError(f"sigma = {sigma}: it must be above 0")
     across, down = (
-        np.exp(-0.5 * ((np.arange(size) - centres[:, None]) / sigma) ** 2)
-        for size, centres in zip(shape[1::-1], xy.T, strict=True)
+        bells(centres, size, sigma) for size, centres in zip(shape[1::-1], xy.T, strict=True)
     )
     density = down.T @ across
     return np.asarray((density - density.mean()) / (density.std() or 1))
@@ -59,12 +63,11 @@ def gaze_score(
     xy = _pairs(fixations)[:count]
     near = np.linalg.norm(xy[:, None] - xy, axis=-1) <= separation
     counted = on_image(xy, human.shape[1::-1]) & ~np.tril(near, -1).any(axis=1)
-    x, y = np.floor(xy[counted] + 0.5).astype(int).T
-    return float(human[y, x].sum() / count)
+    return float(values_at(human, xy[counted]).sum() / count)
 
 
 def score_folder(
-    folder: PathLike,
+    folder: Table,
     model: Callable[[Floats], ArrayLike],
     *,
     sigma: float = SIGMA,
@@ -75,21 +78,12 @@ def score_folder(
 ) -> pd.DataFrame:
     """Score a function from an image to its (x, y) fixations on every image of a gaze table.
 
-    `folder` and any further options are those of `read_gaze`. The result has a row for each image:
+    `folder` and any further options are those of `measures`. The result has a row for each image:
     its `score`, its number of `human_fixations`, and how many of those were left out as
     `off_image`.
     """
-    rows = []
-    viewings = read_gaze(folder, **reading)
-    for name, path, fixations in tqdm(viewings, unit=" images", disable=not progress):
-        image, points = load_image(path), fixations[["x", "y"]].to_numpy()
-        try:
-            human = human_map(points, image.shape, sigma)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-        score = gaze_score(human, model(image), count, separation)
-        rows.append((name, score, len(points), np.sum(~on_image(points, image.shape[1::-1]))))
-    return pd.DataFrame(rows, columns=["image", "score", "human_fixations", "off_image"])
+    viewings = viewings_of(folder, **reading)
+    return _scores(viewings, lambda _, image: model(image), sigma, count, separation, progress)
 
 
 def scanpath(model: Model, image: Floats, seed: int = 0) -> list[tuple[float, float]]:
@@ -98,11 +92,29 @@ def scanpath(model: Model, image: Floats, seed: int = 0) -> list[tuple[float, fl
 
 
 def score_model(
-    folder: PathLike, model: Model, seed: int = 0, count: int = FIXATIONS, **options: Any
+    folder: Table,
+    model: Model | Maps,
+    seed: int = 0,
+    count: int = FIXATIONS,
+    *,
+    sigma: float = SIGMA,
+    separation: float = SEPARATION,
+    progress: bool = False,
+    **reading: Any,
 ) -> pd.DataFrame:
-    """Score a model's first `count` fixations, with the options of `score_folder`."""
-    fixate = partial(scanpath, model.replace(fixations=count), seed=seed)
-    return score_folder(folder, fixate, count=count, **options)
+    """Score a model's first `count` fixations, with the options of `score_folder`.
+
+    Saliency maps, given as to `measures`, are scored by their `greedy_fixations`.
+    """
+    viewings = viewings_of(folder, **reading)
+    source = model if isinstance(model, Model) else map_reader(model, viewings)
+
+    def fixate(viewing: Viewing, image: Floats) -> ArrayLike:
+        if isinstance(source, Model):
+            return scanpath(at_scale(source, viewing).replace(fixations=count), image, seed)
+        return greedy_fixations(source(viewing, image), image.shape, count, separation)
+
+    return _scores(viewings, fixate, sigma, count, separation, progress)
 
 
 def mean_interval(scores: ArrayLike) -> tuple[float, float, float]:
@@ -132,6 +144,27 @@ def greedy_fixations(
         found.append((x[column], y[row]))
         left[(x - x[column]) ** 2 + (y[:, None] - y[row]) ** 2 <= radius**2] = -np.inf
     return np.array(found).reshape(-1, 2)
+
+
+def _scores(
+    viewings: list[Viewing],
+    fixate: Callable[[Viewing, Floats], ArrayLike],
+    sigma: float,
+    count: int,
+    separation: float,
+    progress: bool,
+) -> pd.DataFrame:
+    rows = []
+    for viewing in tqdm(viewings, unit=" images", disable=not progress):
+        name, path, fixations = viewing
+        image, points = load_image(path), fixations[["x", "y"]].to_numpy()
+        try:
+            human = human_map(points, image.shape, sigma)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        score = gaze_score(human, fixate(viewing, image), count, separation)
+        rows.append((name, score, len(points), np.sum(~on_image(points, image.shape[1::-1]))))
+    return pd.DataFrame(rows, columns=["image", "score", "human_fixations", "off_image"])
 
 
 def _pairs(points: ArrayLike) -> Doubles:
