@@ -150,9 +150,7 @@ def verdict(table, label):
         "is nearer in": own.high < 0,
         "cannot be told from it in": (own.low <= 0) & (own.high >= 0),
     }
-    parts = [
-        f"{words} {' and '.join(own.index[mask])}" for words, mask in kinds.items() if mask.any()
-    ]
+    parts = [f"{words} {', '.join(own.index[mask])}" for words, mask in kinds.items() if mask.any()]
     return f"- **{label}** {'; it '.join(parts)}."
 
 
@@ -175,7 +173,7 @@ def report(fits, data, quick):
     samples = {key: resampled_errors(found, data[key[0]], quick) for key, found in fits.items()}
     table = errors_table(fits, samples)
     decay, leaky = fits["search", "decay"], fits["search", "leaky"].participant
-    hardest = data["search"].query("present == 0").sort_values("rt_ms").tail(1)
+    hardest = decay.data.nlargest(1, "q50").index.to_frame()
     runs = Experiment("search", hardest).run(2000, decay.participant, details=True)
     together = runs.inspected.sum() / (runs.selections - (runs.response == "absent")).sum()
     first_step = leaky.rule.dt * leaky.give_up
@@ -183,8 +181,8 @@ def report(fits, data, quick):
     text = f"""# Reaction times
 
 The [participant](../../docs/participant.md) was fitted under each rule to the average observer of
-{len(data["search"]):,} search trials ({CREDITS["search"]}) and, separately, of
-{len(data["cueing"]):,} cueing trials ({CREDITS["cueing"]}). One set of {counts["search"]} free
+{len(data["search"]):,} search trials from {CREDITS["search"]} and, separately, of
+{len(data["cueing"]):,} cueing trials from {CREDITS["cueing"]}. One set of {counts["search"]} free
 parameters covers the three searches, and only the motor time differs between them. Cueing has
 {counts["cueing"]}. Direct-max has one fewer, having no parameter of its own.
 
@@ -206,6 +204,9 @@ Decay attends to near-ties together: {together:.1f} items at a time, in the slow
 θ = 0 it has one winner but keeps its gradual fading, so that row shows which of the two matters.
 The fit sets `leaky`'s threshold to {leaky.rule.threshold:.2f}, where the give-up unit gathers
 {first_step:.2f} in the first step; a threshold below that makes it direct-max in all but name.
+
+The slopes of the medians are the usual measure of a search. To see where the rules part, set them
+beside the spread of the times and the misses:
 
 {markdown(marks_table(fits, "search", search_marks))}
 

@@ -7,6 +7,7 @@ from neurosim.core.arrays import Doubles
 from neurosim.core.errors import InputError
 from neurosim.models.selective_tuning.controller import Controller
 from neurosim.models.selective_tuning.parameters import TuningParameters
+from neurosim.models.selective_tuning.retina import Place
 from neurosim.simulation import Simulation
 from neurosim.stimuli.images import ImageLike, as_pixels, resize
 
@@ -24,9 +25,9 @@ class Density:
     def __call__(self, history: ArrayLike | None = None) -> Doubles:
         shape = self._controller.image_shape
         priority = self._controller.priority(None if history is None else _places(history))
-        values = resize(priority, shape).astype(np.float64)
-        total = values.sum()
-        return values / total if total else np.full(shape, 1 / values.size)
+        values = resize(priority if priority.any() else priority + 1, shape).astype(np.float64)
+        values /= values.sum()
+        return values
 
 
 def density(model: TuningParameters, image: ImageLike, history: ArrayLike | None = None) -> Doubles:
@@ -49,11 +50,11 @@ def density(model: TuningParameters, image: ImageLike, history: ArrayLike | None
     return Density(model, image)(history)
 
 
-def _places(history: ArrayLike) -> Doubles:
+def _places(history: ArrayLike) -> list[Place]:
     try:
         places = np.array(history, float)
     except (TypeError, ValueError):
         places = np.array(np.nan)
     if not np.isfinite(places).all() or (places.size and places.shape[1:] != (2,)):
         raise InputError(f"a history is a list of (x, y) pairs, not {history!r:.80}")
-    return places.reshape(-1, 2)
+    return [(x, y) for x, y in places.reshape(-1, 2).tolist()]

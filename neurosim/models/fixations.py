@@ -35,6 +35,11 @@ class Fixation:
         """The step at which the selection is complete."""
         return self.onset_step + self.steps
 
+    @property
+    def pending(self) -> bool:
+        """Whether the model has yet to fill in a field. A recording waits for that, or its end."""
+        return False
+
 
 @dataclass(frozen=True, slots=True)
 class TuningFixation(Fixation):
@@ -58,6 +63,23 @@ class TuningFixation(Fixation):
     length: float
     thickness: float
     winners: int
+
+
+@dataclass(frozen=True, slots=True)
+class GazeFixation(TuningFixation):
+    """A fixation of selective tuning with a retina. The eye lands at `end_step`.
+
+    Attributes
+    ----------
+    duration_ms
+        How long it stayed, which is until the next place was chosen. None if the run ended first.
+    """
+
+    duration_ms: float | None = None
+
+    @property
+    def pending(self) -> bool:
+        return self.duration_ms is None
 
 
 @dataclass(frozen=True, slots=True)

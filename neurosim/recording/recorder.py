@@ -234,8 +234,10 @@ class Recorder(Observer):
     def _append_fixations(self) -> None:
         written = self._store.rows["fixations"]
         new = self._fixations[written : self._fixation]
+        if new and new[-1].pending and not self._closed:
+            new.pop()
         if new:
-            numbers = {"fixation": np.arange(written, self._fixation)}
+            numbers = {"fixation": written + np.arange(len(new))}
             self._store.append("fixations", numbers | fixation_table.to_columns(new, self._fields))
 
     def _build(self, header: dict[str, Any], info: RunInfo | None, file: h5py.File) -> list[str]:

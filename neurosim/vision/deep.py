@@ -72,7 +72,7 @@ def load(network: str) -> Backbone:
         raise InputError(f"{network} does not take images; name one such as facebook/dinov2-small")
     own = folder / _PREPROCESSOR
     colours = _IMAGENET | (json.loads(own.read_bytes()) if own.is_file() else {})
-    mean, spread = (np.broadcast_to(np.float32(colours[name]), 3) for name in _IMAGENET)
+    mean, spread = (np.broadcast_to(np.array(colours[name], np.float32), 3) for name in _IMAGENET)
     return Backbone(model.eval(), mean, spread, getattr(model.config, "patch_size", 16))
 
 
@@ -83,8 +83,8 @@ def import_deep() -> None:
         import transformers  # noqa: F401
     except ImportError as error:
         raise InputError(
-            f'deep features need {error.name}; in your clone, run pip install ".[deep]", or use the '
-            "free-viewing preset"
+            f'deep features need {error.name}; in your clone, run pip install ".[deep]", or use '
+            "the free-viewing preset"
         ) from None
 
 

@@ -114,6 +114,10 @@ class Beam:
             raise Broken("empty")
         model, network, layer, entry = self._model, self._network, self._layer, self.entry
         ply, started = self._layers[layer], network.now
+        waits: Doubles | float = 1.0
+        if model.shot_noise and label == "within":  # Between pyramids, the winners bring theirs.
+            waits = network.rng.standard_exponential(saliency.size)
+            saliency = saliency / waits
         competition = self._rule.competition(saliency, bounds, model.wta_noise, network.rng)
         competition.signal, competition.label = ply.name, label
         competition.competitors, competition.by_feature = rfs, label == "within"
@@ -123,7 +127,7 @@ class Beam:
             if self._watch and self._overtaken(rfs):
                 return None
             changed = ply.changed_at > started
-            return entry.drive(layer, rfs, label == "across") if changed else saliency
+            return entry.drive(layer, rfs, label == "across") / waits if changed else saliency
 
         move_gate = None
         if model.gating:

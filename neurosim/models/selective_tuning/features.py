@@ -143,6 +143,11 @@ class Features:
 
                     weights = load_weights(model.gaze_weights)
                     channels, maps = [Channel(feature)], gaze_map(view.colour, weights)[None]
+                case "deep":
+                    from neurosim.models.selective_tuning import deep_gaze
+
+                    odds = deep_gaze.gaze_map(view.image, model.network, model.deep_weights)
+                    channels, maps = [Channel(feature)], resize(odds, self.shape)[None].copy()
             yield feature, channels, maps
         for name, source in model.maps.items():
             maps = own_maps(f"the map {name!r}", source, view.image, self.shape)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from neurosim.core.arrays import Doubles, Ints
+from neurosim.core.arrays import Doubles, Floats, Ints
 from neurosim.engine import Ply
 from neurosim.engine.sheet import Cause
 from neurosim.models.selective_tuning.features import Channel
@@ -17,6 +17,7 @@ from neurosim.models.selective_tuning.receptive_fields import (
     centres,
     units_in,
 )
+from neurosim.models.selective_tuning.retina import Place, VisualField
 
 
 def closeness(channels: Sequence[Channel], width: float) -> Doubles:
@@ -42,30 +43,46 @@ def discs(rfs: Ints, family: Family, radius: float, shape: tuple[int, int]) -> B
 class InhibitionOfReturn:
     """Inhibits what has been attended, and lets it recover if the model says so."""
 
-    def __init__(self, model: TuningParameters, ply: Ply, channels: Sequence[Channel]) -> None:
+    def __init__(
+        self, model: TuningParameters, ply: Ply, channels: Sequence[Channel], field: VisualField
+    ) -> None:
+        self._model, self._field = model, field
         self._ply, self._radius = ply, model.inhibition_radius * max(ply.shape[1:])
         width = model.inhibition_width
         self._amounts = closeness(channels, width).astype(np.float32) if width else None
         steps = model.mean_duration_ms / model.ms_per_step
-        self._kept = np.exp(-steps / (model.recovery or np.inf))
+        self._kept = np.float32(np.exp(-steps / (model.recovery or np.inf)))
         if model.recovery:
             ply.fade(model.recovery)
 
-    def inhibit(self, passed: Boxes, winners: Ints, family: Family) -> None:
-        """Inhibit the pass zone, and any disc round each winning RF, from the next step."""
+    def inhibit(self, passed: Boxes, winners: Ints, family: Family, place: Place) -> None:
+        """From the next step, inhibit the pass zone and any disc round it, or else a Gaussian."""
+        if self._model.inhibition_spread:
+            self._ply.change(None, partial(self._spread, place), Cause.GRADUAL)
+            return
         self._cover(passed)
         if self._radius:
             self._cover(discs(winners, family, self._radius, self._ply.shape[1:]))
 
-    def after(self, history: Doubles, least: float) -> Doubles:
-        """Give what fixations at some (x, y) would leave, each on a disc of at least that radius."""
-        ply, left = self._ply, np.zeros(self._ply.shape[1:])
-        rows, columns = np.indices(left.shape, sparse=True)
+    def after(self, history: Sequence[Place], least: float) -> Floats:
+        """Give what some fixations would leave. A disc of radius `least` stands for a pass zone."""
+        ply, left = self._ply, np.zeros(self._ply.shape[1:], np.float32)
+        rows, columns = np.ogrid[: ply.shape[1], : ply.shape[2]]
         for x, y in history:
-            row, column = np.abs(ply.y.centre - y).argmin(), np.abs(ply.x.centre - x).argmin()
             left *= self._kept
-            left[np.hypot(rows - row, columns - column) <= max(self._radius, least)] = 1
+            if self._model.inhibition_spread:
+                left = self._spread((x, y), left)
+            else:
+                row, column = np.abs(ply.y.centre - y).argmin(), np.abs(ply.x.centre - x).argmin()
+                left[np.hypot(rows - row, columns - column) <= max(self._radius, least)] = 1
         return left
+
+    def _spread(self, place: Place, before: Floats) -> Floats:
+        model = self._model
+        share = model.inhibition_strength * self._field.gaussian(
+            place, model.inhibition_spread or 1
+        )
+        return np.asarray(before + (1 - before) * share, np.float32)
 
     def _cover(self, areas: Boxes) -> None:
         ply, area = self._ply, self._ply.drive[0].size

@@ -16,7 +16,12 @@ class SelectiveTuning(TuningParameters):
     """Selective tuning: a beam of attention descends pyramids of edges, one competition a layer."""
 
     name: ClassVar[str] = "selective-tuning"
-    file_parameters: ClassVar = {"gaze_weights": (), "location_prior": (), "maps": ()}
+    file_parameters: ClassVar = {
+        "gaze_weights": (),
+        "deep_weights": (),
+        "location_prior": (),
+        "maps": (),
+    }
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {"wta": "direct-max"},
         "slow": SLOW,
@@ -37,9 +42,26 @@ class SelectiveTuning(TuningParameters):
             "centre_prior": 0.4,
             "inhibition_radius": 0.076,
         },
+        "human-gaze": {
+            "features": ("deep",),
+            "centre_prior": 0.4,
+            "layers": (128, 32, 8),
+            "tiled": True,
+            "competitors": "units",
+            "shot_noise": True,
+            "min_saliency": 0,
+            "retina": True,
+            "inhibition_spread": 4.6,
+            "inhibition_strength": 0.65,
+            "recovery": 150,
+            "theta": 0.005,
+            "rate": 0.15,
+            "dwell": 0,
+            "ms_per_step": 8,
+        },
     }
 
     def build(self, setup: Setup) -> Attention:
-        from neurosim.models.selective_tuning.controller import Controller
+        from neurosim.models.selective_tuning.controller import Controller, EyeController
 
-        return Controller(self, setup)
+        return (EyeController if self.retina else Controller)(self, setup)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -15,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from neurosim.core.files import located
 from neurosim.core.parameters import PathText, Several, described, file_or
 from neurosim.models.model import Model
 from neurosim.models.parameters import MAX_RUN_STEPS
@@ -61,11 +63,16 @@ def _kept(source: Any) -> Any:
     return np.array(source) if isinstance(source, list) else file_or()(source)
 
 
+def _folder_or_name(network: Any) -> Any:
+    is_folder = isinstance(network, str | PurePath) and located(network).is_dir()
+    return str(located(network)) if is_folder else network
+
+
 OwnMap = Annotated[
     Any, BeforeValidator(_kept), PlainSerializer(described, when_used="json-unless-none")
 ]
 Name = Annotated[str, Field(min_length=1), AfterValidator(_short)]
-Feature = Literal["edge", "intensity", "contrast", "colour", "orientation", "gaze"]
+Feature = Literal["edge", "intensity", "contrast", "colour", "orientation", "gaze", "deep"]
 Orientation = Annotated[float, AfterValidator(lambda degrees: round(degrees, 9) % 180)]
 Size = Annotated[int, Field(ge=1, le=MAX_WORKING_SIZE)]
 
@@ -75,7 +82,7 @@ class TuningParameters(Model):
 
     features: Several[Feature] = ("edge",)
     """What the bottom layer measures: any of `edge`, `intensity`, `contrast`, `colour`,
-    `orientation` and `gaze`."""
+    `orientation`, `gaze` and `deep`."""
 
     maps: Mapping[Name, OwnMap] = {}
     """Further feature maps of your own, by name: each an array, a function of the image, or a .npy
@@ -106,6 +113,12 @@ class TuningParameters(Model):
     gaze_weights: PathText | None = None
     """A readout for the `gaze` feature that you have fitted, in place of the shipped one."""
 
+    network: Annotated[str, BeforeValidator(_folder_or_name)] = "facebook/dinov2-small"
+    """The pretrained network of the `deep` feature: its name on Hugging Face, or its folder."""
+
+    deep_weights: PathText | None = None
+    """A readout of that network that you have fitted, in place of the shipped one."""
+
     edge_sigma: float = Field(1.4, ge=1, le=32)
     """The edge filters' σ, in units of the bottom layer."""
 
@@ -120,6 +133,10 @@ class TuningParameters(Model):
     """Each unit averages a square of this side in the layer below, or a wider one where this would
     leave gaps or could not be centred."""
 
+    tiled: bool = False
+    """Let the windows cover each layer once, with no overlap, whatever the picture's shape. Each of
+    `layers` must then be a multiple of the next, and `window` is not used."""
+
     pooling_weights: Annotated[
         tuple[tuple[NonNegativeFloat, ...], ...] | None, BeforeValidator(_squared)
     ] = None
@@ -128,7 +145,12 @@ class TuningParameters(Model):
 
     competitors: Literal["rfs", "peaks", "units"] | None = None
     """Who competes: all receptive fields (§3.2), the strongest that do not overlap, or single units
-    (§3.1). By default `rfs` under decay and direct-max without `wta_noise`, and else `peaks`."""
+    (§3.1). By default `rfs` under decay and direct-max without noise, and else `peaks`."""
+
+    shot_noise: bool = False
+    """Divide each competitor's drive by an exponential random number, drawn for each competition,
+    as if it were read from the wait for a first spike. The odds of leading are then in proportion
+    to the drives."""
 
     peaks: int = Field(8, ge=1, le=1000)
     """The most peaks that compete in each pyramid."""
@@ -159,11 +181,46 @@ class TuningParameters(Model):
     inhibition_radius: float = Field(0.0, ge=0, le=1)
     """Also inhibit a disc round each winner, of this radius as a fraction of the longer side."""
 
+    inhibition_spread: float | None = Field(None, gt=0)
+    """Inhibit a Gaussian round each fixation, with this σ in degrees, in place of all the above."""
+
+    inhibition_strength: float = Field(1.0, ge=0, le=1)
+    """The share of what is left that the middle of that Gaussian takes away."""
+
     recovery: float | None = Field(None, gt=0, le=1e6)
     """The time constant, in steps, with which inhibition of return fades. With none, it stays."""
 
     mean_duration_ms: float = Field(220.0, gt=0)
     """How long `density` takes each earlier fixation to have lasted. It affects no run."""
+
+    retina: bool = False
+    """Look from an eye, which starts at the centre and moves to each fixation. A fixation then has
+    a `duration_ms`, which lasts until the next has been chosen."""
+
+    pixels_per_degree: float | None = Field(None, gt=0)
+    """The picture's scale, in pixels of its file. With none, its longer side spans 33⅓°."""
+
+    retina_radius: float = Field(2.5, gt=0)
+    """Priority is multiplied by (1 + (distance from the eye / this)²) to the power of
+    −`retina_falloff`. The distance is across plus `retina_aspect` × down, in degrees."""
+
+    retina_falloff: float = Field(0.85, ge=0, le=10)
+    """How steeply priority falls with that distance."""
+
+    retina_aspect: float = Field(1.7, gt=0, le=100)
+    """How much more a degree up or down counts than one to the side."""
+
+    acuity_radius: float = Field(30.0, gt=0)
+    """At this many degrees from the eye, half of what is seen is the maps blurred by 1°."""
+
+    momentum: float = Field(0.35, ge=-10, le=10)
+    """Priority straight on from the last saccade is multiplied by exp(this), and back by less."""
+
+    familiarity: float = Field(1.0, ge=0, le=100)
+    """Each earlier fixation adds this to the gain of the very spot that it fell on."""
+
+    familiarity_spread: float = Field(0.58, gt=0)
+    """The σ of that spot, in degrees."""
 
     onset_gain: float = Field(0.0, ge=0, le=1000)
     """Where a new stimulus differs from the last, multiply the input by up to 1 plus this."""
@@ -200,6 +257,9 @@ class TuningParameters(Model):
                 )
         if self.layers and any(above > below for below, above in pairwise(self.layers)):
             raise ValueError(f"layers = {self.layers} grows upwards; list the bottom layer first")
+        divisible = self.layers and not any(a % b for a, b in pairwise(self.layers))
+        if self.tiled and (self.pooling_weights or not divisible):
+            raise ValueError("tiled needs layers such as 128,32,8, and no pooling_weights")
         return self
 
     @property
@@ -210,7 +270,7 @@ class TuningParameters(Model):
     @property
     def winning_band(self) -> float | None:
         """The rule's, unless noise lets any competitor win."""
-        return None if self.wta_noise else self.rule.winning_band()
+        return None if self.wta_noise or self.shot_noise else self.rule.winning_band()
 
     def pooling(self, below: Ply) -> Connection:
         """Give the connection from a layer to the one above it. A subclass may give another.
@@ -219,6 +279,8 @@ class TuningParameters(Model):
         """
         from neurosim.engine import Pool
 
+        if self.tiled:
+            return Pool(below, window=1)  # Which it widens until there is no gap.
         return Pool(below, self.window, self.pooling_weights, mirrored=True)
 
     def for_comparison(self, other: Self) -> Self:

@@ -1,5 +1,6 @@
 """The pyramids: one ply for each layer, holding every channel (Teh §3.1.1, §6)."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from math import ceil, log
 
@@ -10,11 +11,13 @@ from neurosim.core.errors import InputError
 from neurosim.engine import Axis
 from neurosim.engine.connections import Modulate
 from neurosim.engine.geometry import Windows
+from neurosim.engine.sheet import Cause
 from neurosim.models.attention import Setup
 from neurosim.models.selective_tuning.features import Features
 from neurosim.models.selective_tuning.onsets import Onsets
 from neurosim.models.selective_tuning.own_maps import own_maps
 from neurosim.models.selective_tuning.parameters import TuningParameters
+from neurosim.models.selective_tuning.retina import Place, Retina, VisualField
 from neurosim.models.selective_tuning.trace import Trace
 from neurosim.stimuli.images import fitted, resize
 
@@ -42,6 +45,9 @@ def layer_shapes(model: TuningParameters, image: tuple[int, int]) -> list[tuple[
     A width that the user has not set gains a column if the middle one would be off centre.
     """
     sizes = model.layers or layer_sizes(min(max(image), model.working_size))
+    if model.tiled:
+        rows, columns = fitted(image, sizes[-1])
+        return [(rows * size // sizes[-1], columns * size // sizes[-1]) for size in sizes]
     window = len(model.pooling_weights[0]) if model.pooling_weights else model.window
     shapes = [fitted(image, sizes[0])]
     for size in sizes[1:]:
@@ -65,7 +71,7 @@ class Pyramids:
     inhibition
         Inhibition of return, from 0 to 1. It has one map for all channels unless it is graded.
     bias
-        The gain that the location priors and any cue give each place.
+        The gain that the location priors, any cue and any retina give each place.
     """
 
     def __init__(self, model: TuningParameters, setup: Setup) -> None:
@@ -98,19 +104,43 @@ class Pyramids:
             reach = self._features.reach if ply.name in ("layer0", "trace") else 0
             ply.y = Axis.over(height, shapes[0][0], reach)
             ply.x = Axis.over(width, shapes[0][1], reach)
-        self._input = Modulate(maps, *sources)
+        self.field = VisualField(model, self.bias, setup.shape)
+        self._maps, self._cue, self._retina = maps, np.ones_like(self._prior), None
+        self._history: list[Place] = []
+        if model.retina:
+            self._retina = Retina(model, self.field, setup.shape)
+            start = np.reshape(self._retina.start, (2, 1, 1))
+            self._eye = network.ply("eye", (2, 1, 1), start, ["x", "y"])
+            self._eye.y, self._eye.x = Axis.over(height, 1), Axis.over(width, 1)
+            self.bias.show(None, self.weights([])[None], Cause.GRADUAL)
+        self._input = Modulate(self.seen([]), *sources)
         self.layers[0].connect(self._input)
         for below, above in pairwise(self.layers):
             above.connect(model.pooling(below))
 
-    @property
-    def maps(self) -> Floats:
-        """The feature maps of the present stimulus."""
-        return self._input.maps
+    def seen(self, history: Sequence[Place] | None) -> Floats:
+        """Give the feature maps as the eye sees them after some fixations; with None, sharp."""
+        if self._retina is None or history is None:
+            return self._maps
+        return self._retina.seen(self._maps, history)
+
+    def weights(self, history: Sequence[Place] | None) -> Floats:
+        """Give the bias after some fixations; with None, wherever the eye is."""
+        bias: Floats = self._prior * self._cue
+        return bias * self._retina.gain(history) if self._retina and history is not None else bias
+
+    def look(self, x: float, y: float) -> None:
+        """Move the eye."""
+        self._history.append((x, y))
+        self._eye.set(np.reshape((x, y), (2, 1, 1)), abrupt=False)
+        self.bias.set(self.weights(self._history), abrupt=False)
+        self._input.maps = self.seen(self._history)
+        self.layers[0].refresh(abrupt=False)
 
     def present(self, image: Floats, follows: bool) -> None:
         """Give the bottom layer a new stimulus, which either replaces the last or `follows` it."""
-        before, self._input.maps = self._input.maps, self._features(image)
+        before, self._maps = self._input.maps, self._features(image)
+        self._input.maps = self.seen(self._history)
         if self._trace and follows:
             self._trace.follow(before, self._input.maps)
         elif self._trace:
@@ -121,7 +151,8 @@ class Pyramids:
 
     def cue(self, gain: Floats) -> None:
         """Set the bias from a map in image pixels."""
-        self.bias.set(self._prior * resize(gain, self.bias.shape[1:]))
+        self._cue = resize(gain, self.bias.shape[1:])
+        self.bias.set(self.weights(self._history))
 
 
 def _check_units(pyramids: int, shapes: list[tuple[int, int]]) -> None:
