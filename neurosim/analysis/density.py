@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neurosim.core.arrays import Doubles
+from neurosim.core.arrays import Doubles, Floats
 from neurosim.core.errors import InputError
 from neurosim.models.selective_tuning.controller import Controller
 from neurosim.models.selective_tuning.parameters import TuningParameters
@@ -23,11 +23,15 @@ class Density:
             self._controller = simulation.attention
 
     def __call__(self, history: ArrayLike | None = None) -> Doubles:
-        shape = self._controller.image_shape
-        priority = self._controller.priority(None if history is None else _places(history))
-        values = resize(priority if priority.any() else priority + 1, shape).astype(np.float64)
+        values = resize(self.of_units(history), self._controller.image_shape).astype(np.float64)
         values /= values.sum()
         return values
+
+    def of_units(self, history: ArrayLike | None = None) -> Floats:
+        """Give the density over the bottom layer's places, which is quicker."""
+        priority = self._controller.priority(None if history is None else _places(history))
+        total = priority.sum()
+        return priority / total if total else np.full_like(priority, 1 / priority.size)
 
 
 def density(model: TuningParameters, image: ImageLike, history: ArrayLike | None = None) -> Doubles:

@@ -172,3 +172,8 @@ def test_a_mistake_is_explained_and_writes_nothing(cli, arguments, message):
     status, _, err = cli(*arguments.split())
     assert (status, message in err) == (2, True), err
     assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "search.toml"]
+
+
+def test_a_fit_of_format_1_still_opens():
+    who = participant("search", fit=Path(__file__).parents[1] / "fixtures" / "fit-1.toml")
+    assert (who.rule.threshold, who.motor_time("2-vs-5"), who.recovery) == (0.1977, 488.1, None)

@@ -52,7 +52,7 @@ class SelectiveTuning(TuningParameters):
             "min_saliency": 0,
             "retina": True,
             "inhibition_spread": 4.6,
-            "inhibition_strength": 0.65,
+            "inhibition_strength": 0.8,
             "recovery": 150,
             "theta": 0.005,
             "rate": 0.15,

@@ -200,11 +200,11 @@ class TuningParameters(Model):
     pixels_per_degree: float | None = Field(None, gt=0)
     """The picture's scale, in pixels of its file. With none, its longer side spans 33⅓°."""
 
-    retina_radius: float = Field(2.5, gt=0)
+    retina_radius: float = Field(2.0, gt=0)
     """Priority is multiplied by (1 + (distance from the eye / this)²) to the power of
     −`retina_falloff`. The distance is across plus `retina_aspect` × down, in degrees."""
 
-    retina_falloff: float = Field(0.85, ge=0, le=10)
+    retina_falloff: float = Field(1.0, ge=0, le=10)
     """How steeply priority falls with that distance."""
 
     retina_aspect: float = Field(1.7, gt=0, le=100)

@@ -1,0 +1,120 @@
+"""Pretrained networks. All but one test use tiny ones with random weights."""
+
+import sys
+
+import huggingface_hub
+import numpy as np
+import pytest
+import torch
+import transformers
+from skimage import data
+
+import neurosim
+from neurosim import InputError, SelectiveTuning
+from neurosim.analysis import deep_readout
+from neurosim.models.selective_tuning import deep_gaze
+from neurosim.vision import deep
+
+SMALL = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 1, "image_size": 16}
+CONFIGS = {
+    "dinov2": lambda: transformers.Dinov2Config(patch_size=4, **SMALL),
+    "vit": lambda: transformers.ViTConfig(patch_size=4, intermediate_size=8, **SMALL),
+    "resnet": lambda: transformers.ResNetConfig(
+        embedding_size=4, hidden_sizes=[8, 8], depths=[1, 1]
+    ),
+}
+IMAGE = np.random.default_rng(0).random((24, 40, 3), np.float32)
+
+
+def saved(kind, folder):
+    torch.manual_seed(0)
+    network = transformers.AutoModel.from_config(CONFIGS[kind]()).eval()
+    network.save_pretrained(folder / kind)
+    return network, str(folder / kind)
+
+
+def with_readout(kind, folder):
+    _, name = saved(kind, folder)
+    examples = [deep_readout.example(IMAGE, np.array([[5.0, 5.0]]), name, (1, 2))]
+    weights = deep_readout.untrained(examples, name, (1, 2))
+    np.savez(folder / "readout.npz", format_version=1, **weights)
+    own = {"network": name, "deep_weights": folder / "readout.npz"}
+    return SelectiveTuning.preset("human-gaze", fixations=2, **own)
+
+
+def test_features_are_the_networks_own_at_their_places(tmp_path):
+    network, name = saved("dinov2", tmp_path)
+    (tmp_path / "dinov2" / "preprocessor_config.json").write_text('{"image_mean": 0.5}')
+    pixels = (IMAGE - 0.5) / np.float32([0.229, 0.224, 0.225])
+    with torch.no_grad():
+        batch = torch.tensor(pixels).permute(2, 0, 1)[None]
+        states = network(batch, output_hidden_states=True).hidden_states
+    first, second = deep.deep_features(IMAGE, name, (1, 2))
+    assert first.shape == (8, 6, 10)
+    np.testing.assert_allclose(second[:, 2, 7], states[2][0, 1 + 2 * 10 + 7], atol=1e-5)
+    with pytest.raises(InputError, match="has blocks 1 to 2"):
+        deep.deep_features(IMAGE, name, (3,))
+
+
+@pytest.mark.parametrize("kind", CONFIGS)
+def test_transformers_and_convolutional_networks_run_on_any_picture(kind, tmp_path):
+    model = with_readout(kind, tmp_path)
+    for image in (IMAGE, IMAGE[:1, :, 0], 255 * IMAGE.transpose(1, 0, 2)):
+        assert len(neurosim.run(model, image).fixations) == 2
+    assert not neurosim.run(model, np.full((30, 30), 0.3)).fixations
+
+
+def test_further_seeds_and_histories_reuse_a_pictures_features(tmp_path, monkeypatch):
+    model, calls, features = with_readout("dinov2", tmp_path), [], deep.deep_features
+    monkeypatch.setattr(deep, "deep_features", lambda *given: calls.append(1) or features(*given))
+    image = IMAGE.copy()
+    first = neurosim.density(model, image)
+    neurosim.run(model, image, tmp_path / "run.h5", seed=1)
+    neurosim.density(model, image, [(3, 4)])
+    assert len(calls) == 1
+    assert str(tmp_path).encode() not in (tmp_path / "run.h5").read_bytes()
+    image[:12] = 0
+    assert not np.allclose(neurosim.density(model, image), first)
+    assert len(calls) == 2
+
+
+def test_a_readout_of_another_network_is_refused(tmp_path):
+    model = SelectiveTuning.preset("human-gaze", network=saved("vit", tmp_path)[1])
+    with pytest.raises(InputError, match="fitted to another network"):
+        neurosim.run(model, IMAGE)
+
+
+def test_pickled_weights_are_never_opened(tmp_path):
+    network, name = saved("dinov2", tmp_path)
+    (tmp_path / "dinov2" / "model.safetensors").unlink()
+    torch.save(network.state_dict(), tmp_path / "dinov2" / "pytorch_model.bin")
+    with pytest.raises(InputError, match="safetensors"):
+        deep.load(name)
+    np.savez(tmp_path / "bad.npz", format_version=1, mean=np.array([print], object))
+    with pytest.raises(InputError, match="not a deep readout"):
+        deep_gaze.load_weights(tmp_path / "bad.npz")
+
+
+def test_a_download_is_announced_and_its_failure_explained(monkeypatch, capsys):
+    def unreachable(*arguments):
+        raise ConnectionError
+
+    size = type("Metadata", (), {"size": 88_000_000})
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda url: size)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
+    with pytest.raises(InputError, match="to a folder and set network"):
+        deep.load("some/network")
+    assert "downloading some/network from Hugging Face, 88 MB" in capsys.readouterr().err
+
+
+def test_without_the_extra_it_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):
+        neurosim.run(SelectiveTuning.preset("human-gaze", network="some/network"), IMAGE)
+
+
+def test_the_shipped_readout_looks_at_a_face():
+    odds = neurosim.density(SelectiveTuning.preset("human-gaze"), data.astronaut())
+    face = odds[60:180, 170:280]
+    assert face.sum() > 5 * face.size / odds.size
+    assert face.max() == odds.max()
