@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from math import prod
+from math import isfinite, prod
 from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from neurosim.core.errors import InputError, unknown_name
@@ -15,11 +16,17 @@ MOST_CONDITIONS = 1000
 DETAILS = ("answer", "response", "selections", "inspected")
 
 
+def levels_of(task: Task) -> dict[str, list[Any]]:
+    """Give the task's own values of each factor."""
+    factors = getattr(task, "conditions", None)
+    if not (isinstance(factors, Mapping) and factors):
+        raise InputError(f"{task.name} needs `conditions`, such as {{'set_size': (4, 8)}}")
+    return {name: _distinct(name, own) for name, own in factors.items()}
+
+
 def design_of(task: Task, given: Mapping[str, Sequence[Any]] | pd.DataFrame) -> pd.DataFrame:
     """Give a row for each condition: a table's own, or every combination of the factors' values."""
-    factors = getattr(task, "conditions", None)
-    if not factors:
-        raise InputError(f"{task.name} needs `conditions`, such as {{'set_size': (4, 8)}}")
+    factors = levels_of(task)
     for name in sorted({*factors} & {"subject", "correct", "rt_ms", *DETAILS}):
         raise InputError(f"{task.name} has a condition called {name}, as a column of results is")
     named = () if isinstance(given, pd.DataFrame) else given  # A table may have other columns.
@@ -31,11 +38,11 @@ def design_of(task: Task, given: Mapping[str, Sequence[Any]] | pd.DataFrame) -> 
         design = given[list(factors)].drop_duplicates(ignore_index=True)
         _check_count(len(design))
     else:
-        levels = [_distinct(given.get(name, own)) for name, own in factors.items()]
+        levels = [_distinct(name, given.get(name, own)) for name, own in factors.items()]
         _check_count(prod(map(len, levels)))
         design = pd.DataFrame(product(*levels), columns=list(factors))
     for name, own in factors.items():
-        _check_kind(name, _distinct(own), design[name].tolist())
+        _check_kind(name, own, design[name].tolist())
     words = design.select_dtypes(exclude=["number", "bool"])
     return design.assign(**{n: pd.Categorical(words[n], words[n].unique()) for n in words})
 
@@ -46,8 +53,12 @@ def blocks_of(task: Task, rows: pd.DataFrame) -> pd.Series:
     return sum(names, pd.Series("", rows.index)).str.removeprefix(" ")
 
 
-def _distinct(values: Any) -> list[Any]:
-    return [values] if isinstance(values, str | Real) else list(dict.fromkeys(values))
+def _distinct(name: str, values: Any) -> list[Any]:
+    values = list(values) if pd.api.types.is_list_like(values) else [values]
+    for value in values:
+        if not (isinstance(value, str) or (isinstance(value, Real | np.bool_) and isfinite(value))):
+            raise InputError(f"{name} = {value!r}: a condition's value is a word or a number")
+    return list(dict.fromkeys(values))
 
 
 def _check_count(count: int) -> None:

@@ -13,7 +13,7 @@ from scipy.optimize import least_squares
 from tqdm import tqdm
 
 from neurosim.analysis import fit_files, free_parameters
-from neurosim.analysis.conditions import blocks_of
+from neurosim.analysis.conditions import blocks_of, levels_of
 from neurosim.analysis.experiment import Experiment
 from neurosim.analysis.predicting import Predictor
 from neurosim.analysis.quantiles import COLUMNS, LIMITS, check_usable, halves, rmse, summarise
@@ -128,7 +128,8 @@ def fit(
     """
     task = make_task(task)
     _check(limits, seed, effort)
-    by, trials = list(task.conditions), read_trials(data, task.conditions, columns, fixed)
+    factors = levels_of(task)
+    by, trials = list(factors), read_trials(data, factors, columns, fixed)
     check_usable(trials, by, limits)
     blocks = blocks_of(task, trials).unique().tolist()
     who = start or fit_files.participant(task)

@@ -11,6 +11,8 @@ from neurosim.cli import participant
 if TYPE_CHECKING:
     import pandas as pd
 
+    from neurosim.stimuli.task import Task
+
 _ROWS_AT_ONCE = 50_000
 
 
@@ -44,7 +46,6 @@ def execute(options: Namespace) -> None:
 
     from neurosim.core.errors import InputError
     from neurosim.core.files import check_output, replacing, same_file
-    from neurosim.core.settings import parse_settings
 
     task, who = participant.chosen(options)
     if options.record and not options.out:
@@ -59,7 +60,7 @@ def execute(options: Namespace) -> None:
     from neurosim.analysis.quantiles import summarise
     from neurosim.core.tables import write_csv
 
-    experiment = Experiment(task, parse_settings(options.condition))
+    experiment = Experiment(task, _levels(task, options.condition))
     for row, path in recordings.items():
         experiment.trial(row, options.trials, who, options.seed, path, options.force).run()
         print(f"row {row} is recorded in {path}", file=sys.stderr)
@@ -75,6 +76,21 @@ def execute(options: Namespace) -> None:
         print(json.dumps({"rule": who.rule.name, "conditions": _records(summary.reset_index())}))
     else:
         print(summary.reset_index().to_string(index=False, float_format="{:.1f}".format))
+
+
+def _levels(task: "Task", settings: list[str]) -> dict[str, list[object]]:
+    """Read NAME=VALUE,VALUE. A word of the task's own stays one, even if it looks like a number."""
+    from neurosim.analysis.conditions import levels_of
+    from neurosim.core.settings import parse_settings
+
+    levels: dict[str, list[object]] = {}
+    for setting in settings:
+        (name,) = parse_settings([setting])
+        own = {str(each): each for each in levels_of(task).get(name, ())}
+        for word in map(str.strip, setting.partition("=")[2].strip(" []").split(",")):
+            value = own[word] if word in own else parse_settings([f"{name}={word}"])[name]
+            levels.setdefault(name, []).append(value)
+    return levels
 
 
 def _records(table: "pd.DataFrame") -> list[dict[str, object]]:

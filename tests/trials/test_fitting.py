@@ -172,3 +172,11 @@ def test_a_mistake_is_explained_and_writes_nothing(cli, arguments, message):
     status, _, err = cli(*arguments.split())
     assert (status, message in err) == (2, True), err
     assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "search.toml"]
+
+
+def test_a_condition_takes_several_numbers_in_one_option_or_in_many(cli):
+    options = "soa_ms=50,62.5", "soa_ms=[70]", "valid=1"
+    out = cli("trials", "cueing", "--trials", 1, "--json", *(f"--condition={o}" for o in options))[
+        1
+    ]
+    assert [row["soa_ms"] for row in json.loads(out)["conditions"]] == [50, 62.5, 70]

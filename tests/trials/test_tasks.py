@@ -142,6 +142,8 @@ def test_a_coarse_grid_and_faulty_priors_are_explained():
         ("search", {"set_size": [26]}, "1 to 25 items"),
         ("search", {"set_size": [2.5]}, "1 to 25 items"),
         ("search", {"set_size": []}, "1 to 1,000 conditions"),
+        ("search", {"set_size": [(3, 6)]}, "a word or a number"),
+        ("cueing", {"soa_ms": [None]}, "a word or a number"),
         ("cueing", {"soa_ms": ["long"]}, "give numbers"),
         ("cueing", {"soa_ms": [-100]}, "must follow the cue"),
     ],
