@@ -3,6 +3,8 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+from math import isclose
 from typing import TYPE_CHECKING
 
 from neurosim.cli import options as shared
@@ -14,6 +16,10 @@ if TYPE_CHECKING:
     from neurosim.stimuli.task import Task
 
 _ROWS_AT_ONCE = 50_000
+_OTHER_TIME = (
+    ", but with another time than the table's: the rule draws random numbers of its own, or the "
+    "task's `score` changes times"
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -57,20 +63,37 @@ def execute(options: Namespace) -> None:
             raise InputError(f"{path} is the fit itself; choose another name")
 
     from neurosim.analysis.experiment import Experiment
-    from neurosim.analysis.quantiles import summarise
+    from neurosim.analysis.quantiles import LIMITS, summarise
     from neurosim.core.tables import write_csv
 
     experiment = Experiment(task, _levels(task, options.condition))
-    for row, path in recordings.items():
-        experiment.trial(row, options.trials, who, options.seed, path, options.force).run()
-        print(f"row {row} is recorded in {path}", file=sys.stderr)
-    table = experiment.run(options.trials, who, options.seed, options.details)
-    if options.out:
-        with replacing(options.out, options.force) as draft:
+    # Nothing is replaced until all has run, so that the table and its recordings stay a set.
+    with ExitStack() as drafts:
+        recorded = {}
+        for row, path in recordings.items():
+            draft = drafts.enter_context(replacing(path, options.force))
+            run = experiment.trial(row, options.trials, who, options.seed, draft).run()
+            recorded[row] = run.fixations[-1].rt_ms if run.fixations else None
+        table = experiment.run(options.trials, who, options.seed, options.details)
+        if options.out:
             parts = (table[n : n + _ROWS_AT_ONCE] for n in range(0, len(table), _ROWS_AT_ONCE))
             rows = (row for part in parts for row in _records(part.round({"rt_ms": 1})))
-            write_csv(draft, list(table), rows)
+            write_csv(
+                drafts.enter_context(replacing(options.out, options.force)), list(table), rows
+            )
+    if options.out:
         print(f"{len(table):,} trials are in {options.out}", file=sys.stderr)
+    for row, rt_ms in recorded.items():
+        own, alone = table.rt_ms.fillna(0).iloc[row], rt_ms or 0
+        note = "" if isclose(own, alone, abs_tol=0.05) else _OTHER_TIME
+        print(f"row {row} is recorded in {recordings[row]}{note}", file=sys.stderr)
+    if outside := (~table.rt_ms.between(*LIMITS)).sum():
+        print(
+            f"the summary leaves out {outside:,} trials with no time from {LIMITS[0]} to "
+            f"{LIMITS[1]:,} ms, of which {table.rt_ms.isna().sum():,} had no response within "
+            f"steps = {who.steps}",
+            file=sys.stderr,
+        )
     summary = summarise(table, list(experiment.conditions)).drop(columns="observers")
     if options.json:
         print(json.dumps({"rule": who.rule.name, "conditions": _records(summary.reset_index())}))

@@ -180,3 +180,20 @@ def test_a_condition_takes_several_numbers_in_one_option_or_in_many(cli):
         1
     ]
     assert [row["soa_ms"] for row in json.loads(out)["conditions"]] == [50, 62.5, 70]
+
+
+BRIEF = "trials", "cueing", "--condition", "soa_ms=100", "--trials", 3, "--out", "t.csv"
+
+
+def test_a_failure_leaves_the_old_table_with_its_old_recordings(cli):
+    assert "another time" not in cli(*BRIEF, "--record", 1)[2]
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert cli(*BRIEF, "--seed", 1, "--force", "--record", 1, "--record", 6)[0] == 2
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_trials_owns_up_to_other_luck_and_to_trials_with_no_response(cli):
+    assert "another time" in cli(*BRIEF, "--wta", "random", "--record", 1, "--record", 4)[2]
+    err = cli(*BRIEF, "--set", "steps=3", "--record", 1, "--force")[2]
+    assert "6 had no response" in err
+    assert "another time" not in err
