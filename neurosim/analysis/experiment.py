@@ -83,21 +83,22 @@ class Experiment:
         progress: bool = True,
     ) -> None:
         self.task = task = make_task(task)
+        _check(task)
         self.conditions = design_of(task, {} if conditions is None else conditions)
         self._conditions: list[Condition] = self.conditions.to_dict("records")
         self._bar = partial(tqdm, delay=1, leave=False, disable=None if progress else True)
         self._blocks = blocks_of(task, self.conditions).tolist()
-        eyes: dict[str, tuple[Eye, tuple[str, ...]]] = {}
+        self._eyes: dict[str, Eye] = {}
         self._displays: list[tuple[Layout, Measured]] = []
         self._answers: list[str] = []
         everything = product(range(len(self._conditions)), range(task.pool))
         for condition, number in self._bar(list(everything), unit=" displays"):
-            if (block := self._blocks[condition]) not in eyes:
+            if (block := self._blocks[condition]) not in self._eyes:
                 priors = task.priors({k: self._conditions[condition][k] for k in task.blocked})
-                eyes[block] = Eye(priors, task.pixels_per_degree), tuple(priors.targets)
-            (eye, targets), trial = eyes[block], self._drawn(condition, number)
+                self._eyes[block] = Eye(priors, task.pixels_per_degree)
+            eye, trial = self._eyes[block], self._drawn(condition, number)
             measured = eye(trial.frames)
-            self._displays.append((_layout(task, trial, measured, targets), measured))
+            self._displays.append((_layout(task, trial, measured, eye.targets), measured))
             self._answers.append(trial.answer)
         members = defaultdict(list)
         for display, (layout, _) in enumerate(self._displays):
@@ -153,6 +154,14 @@ class Experiment:
         own, shown = int(self._seeds(condition, number + 1, seed)[-1]), number % self.task.pool
         layout, display = self._displays[condition * self.task.pool + shown]
         drawn = self._drawn(condition, shown)
+        again = self._eyes[self._blocks[condition]](drawn.frames)
+        if not (
+            np.array_equal(again.places, display.places) and np.allclose(again.lead, display.lead)
+        ):
+            raise InputError(
+                f"{self.task.name}.trial drew another display for this row than before; take "
+                "every random choice from the `rng` that it is given"
+            )
         facts = {"task": self.task.name, "condition": self._conditions[condition]}
         given = Given(
             layout, display, own, self._blocks[condition], facts | {"answer": drawn.answer}
@@ -185,7 +194,7 @@ class Experiment:
             rt_ms[batch.rows], selections[batch.rows], inspected[batch.rows] = others
         answer = np.array(list(map(names.index, self._answers)), np.int32)[displays]
         table = self.conditions.take(displays // self.task.pool).reset_index(drop=True)
-        return self.task.score(
+        scored = self.task.score(
             table.assign(
                 answer=pd.Categorical.from_codes(answer, names),
                 response=pd.Categorical.from_codes(response, names),
@@ -194,6 +203,17 @@ class Experiment:
                 inspected=inspected,
             )
         )
+        needed = {*self.conditions, "correct", "rt_ms", *DETAILS}
+        if not (
+            isinstance(scored, pd.DataFrame)
+            and scored.index.equals(table.index)
+            and needed <= {*scored}
+        ):
+            raise InputError(
+                f"{self.task.name}.score must give back every row and column, in order, and add "
+                "`correct`; to leave a trial out, set its rt_ms to NaN"
+            )
+        return scored
 
     def _checked(self, trials: int, seed: int) -> int:
         """Give the number of rows, or refuse."""
@@ -232,6 +252,24 @@ class Experiment:
                 f"Trial([image], 'present'), not {trial!r:.80}"
             )
         return trial
+
+
+def _check(task: Task) -> None:
+    def counts(*values: Any) -> bool:
+        return all(isinstance(each, Integral) and each >= 1 for each in values)
+
+    scale = task.pixels_per_degree
+    for name, sound, example in (
+        ("pool", counts(task.pool), 24),
+        ("grid", np.shape(task.grid) == (2,) and counts(*task.grid), (7, 7)),
+        ("pixels_per_degree", isinstance(scale, Real) and scale > 0, 8),
+        ("blocked", not isinstance(task.blocked, str), ("task",)),
+        ("absent", isinstance(task.absent, str | None), "absent"),
+    ):
+        if not sound:
+            raise InputError(
+                f"{task.name} has {name} = {getattr(task, name)!r}; give one such as {example!r}"
+            )
 
 
 def _layout(task: Task, trial: Trial, measured: Measured, targets: tuple[str, ...]) -> Layout:

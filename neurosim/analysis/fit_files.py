@@ -27,7 +27,7 @@ def participant(
 ) -> Participant:
     """Give the participant of a fit's file, or else of the shipped fit of a rule, with any changes.
 
-    The rule is decay by default. A task that has no shipped fit starts from its own `settings`.
+    A task that has no shipped fit starts from its own `settings`. The rule is theirs, or decay.
 
     Examples
     --------
@@ -38,7 +38,7 @@ def participant(
     if fit is not None:
         wta, values = _read(fit, task, wta)
     else:
-        rule = rule_class(wta := wta or "decay")
+        rule = rule_class(wta := wta or task.settings.get("wta", "decay"))
         ours = RULES.get(rule.name) is rule
         path = (ours and _shipped(task, rule.name)) or None
         if path is None and (path := _shipped(task, PLAINEST)):
@@ -48,6 +48,7 @@ def participant(
                 PLAINEST,
             )
         values = from_toml(read_toml(path)["parameters"]) if path else dict(task.settings)
+        values.pop("wta", None)
     if isinstance(wta, Rule):  # What a rule object sets wins over the fit.
         own = wta.model_fields_set
         values = {

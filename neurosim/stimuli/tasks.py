@@ -11,7 +11,7 @@ from neurosim.stimuli.task import Task
 TASKS: Mapping[str, type[Task]] = {task.name: task for task in (SearchTask, CueingTask)}
 
 
-def make_task(choice: Task | str, **values: Any) -> Task:
+def make_task(choice: Task | str, /, **values: Any) -> Task:
     """Make a task from itself, its name or `file.py:Class`, with any fields changed."""
     if isinstance(choice, Task):
         return choice.replace(**values) if values else choice

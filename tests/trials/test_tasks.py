@@ -158,3 +158,40 @@ def test_every_delay_that_a_monitor_gives_can_be_shown():
     table = Experiment("cueing", {"soa_ms": delays}).run(2)
     assert table.soa_ms.unique().tolist() == delays
     assert table.rt_ms.notna().all()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("pool", 0, "pool = 0"),
+        ("grid", 7, "grid = 7"),
+        ("pixels_per_degree", 0, "pixels_per_degree = 0"),
+        ("blocked", "task", "blocked = 'task'"),
+        ("absent", 0, "absent = 0"),
+        ("priors", lambda self, block: {"present": []}, "a list of pictures"),
+        ("score", lambda self, trials: trials, "add `correct`"),
+        ("score", lambda self, trials: trials.assign(correct=1)[1:], "every row"),
+    ],
+)
+def test_a_faulty_task_is_explained(name, value, message):
+    faulty = type("Faulty", (SearchTask,), {"__module__": __name__, "pool": 1, name: value})
+    with pytest.raises(InputError, match=message):
+        Experiment(faulty(), ONE).run(2)
+
+
+def test_a_display_that_cannot_be_drawn_again_is_not_recorded_as_the_rows():
+    own = np.random.default_rng(0)
+
+    class Wayward(SearchTask):
+        def trial(self, condition, number, rng):
+            return super().trial(condition, number, own)
+
+    with pytest.raises(InputError, match="from the `rng`"):
+        Experiment(Wayward(), ONE).trial(0, 1)
+
+
+def test_a_tasks_settings_may_name_its_usual_rule():
+    class Leaking(SearchTask):
+        settings: ClassVar = {"wta": "leaky"}
+
+    assert [participant(Leaking(), wta).rule.name for wta in (None, "decay")] == ["leaky", "decay"]

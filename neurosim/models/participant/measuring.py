@@ -1,6 +1,6 @@
 """All that a participant takes from a display's pixels. It depends on no parameter."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -66,7 +66,8 @@ class Eye:
     """Measures displays against the priors of a block."""
 
     def __init__(self, priors: Priors, pixels_per_degree: float) -> None:
-        groups = [*priors.targets.values(), priors.distractors]
+        named = isinstance(priors, Priors) and isinstance(priors.targets, Mapping)
+        groups = [*priors.targets.values(), priors.distractors] if named else []
         if len(groups) < 2 or not all(isinstance(g, list | tuple) and g for g in groups):
             raise InputError(
                 "Priors needs a list of pictures for each response, and a list of distractors, as "
@@ -84,7 +85,7 @@ class Eye:
         self._radius = 0.5 + max(max(mask.shape) for ((_, mask),) in regions) / 2 / self._scale
         self._known = items.Looks.of(np.concatenate(list(map(self._sample, pictures, regions))))
         self._group = np.repeat(np.arange(len(groups)), list(map(len, groups)))
-        self._responses = len(priors.targets)
+        self.targets = tuple(priors.targets)
 
     def __call__(self, frames: Sequence[ImageLike]) -> Measured:
         images = list(map(_coloured, frames))
@@ -98,7 +99,7 @@ class Eye:
             )
         centres = [[(side.start + side.stop) / 2 for side in box] for box, _ in regions]
         looks = items.Looks.of(np.stack([self._sample(image, regions) for image in images]))
-        is_target, known = self._group < self._responses, self._known
+        is_target, known = self._group < len(self.targets), self._known
         size = np.linalg.norm(looks.pattern, axis=-1)
         change = np.zeros_like(size)
         change[1:] = np.linalg.norm(np.diff(looks.pattern, axis=0), axis=-1)
@@ -121,7 +122,7 @@ class Eye:
     def _lead(self, looks: items.Looks) -> Doubles:
         distance = np.stack([cdist(frame, self._known.pattern) for frame in looks.pattern])
         leads = []
-        for response in range(self._responses):
+        for response in range(len(self.targets)):
             own = self._group == response
             # Where an item has gone, nothing is nearer to it than the background is.
             others = distance[..., ~own].min(axis=-1) * (looks.contrast > 0)
