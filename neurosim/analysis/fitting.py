@@ -77,7 +77,8 @@ class Fit:
     def save(self, path: PathLike, force: bool = False, data: str = "") -> None:
         """Write the TOML file that `--fit` takes. `data` says what was fitted, to give credit."""
         report = {"data": data} if data else {}
-        errors = self.errors.round(1).to_dict("index")
+        apart = {"free": "free block", "data": "data block"}  # Blocks may have these names too.
+        errors = self.errors.rename(index=apart).round(1).to_dict("index")
         fit_files.write(
             path, self.task, self.participant, report | {"free": [*self.free]} | errors, force
         )

@@ -47,6 +47,8 @@ def chosen(who: Participant, names: Sequence[str], blocks: Sequence[str]) -> lis
     for name in expanded:
         if name not in values:
             raise unknown_name("parameter to fit", name, values)
+        if name.startswith(OF_BLOCK) and name not in times:
+            raise InputError(f"the table has no trials for {name}; free {', '.join(times)}")
         if values[name] is None:
             raise InputError(f"{name} is none, so it cannot be fitted; give it a start with --set")
     if not expanded:

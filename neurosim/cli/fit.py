@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> None:
     from neurosim.core.errors import InputError
-    from neurosim.core.files import check_output, replacing, same_file
+    from neurosim.core.files import check_output, draft_of, replacing, same_file
 
     task, start = participant.chosen(options)
     out = check_output(options.out, options.force)
@@ -56,6 +56,9 @@ def execute(options: Namespace) -> None:
     fixed = {name.strip(): value.strip() for name, _, value in pairs}
     if not all(fixed.values()):
         raise InputError("--condition takes a name and a value, as in task=conjunction")
+    # Find out now, and not after some minutes, if the folder cannot be written in.
+    (probe := draft_of(out)).touch()
+    probe.unlink()
 
     from neurosim.analysis.fitting import fit
 

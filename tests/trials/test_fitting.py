@@ -12,7 +12,7 @@ import pytest
 import neurosim
 from neurosim import InputError, Participant
 from neurosim.analysis import Experiment, fit, fit_files, participant, read_trials, summarise
-from neurosim.analysis.fitting import block_errors
+from neurosim.analysis.fitting import Fit, block_errors
 from neurosim.stimuli import SearchTask
 from neurosim.wta import Decay, Leaky
 from tests.manual import files
@@ -160,6 +160,7 @@ def test_trials_writes_the_table_and_records_the_row_that_it_names(cli):
         ("fit search data.csv --out f.png", "the figure's name"),
         ("fit cueing data.csv --out f.toml", "soa_ms"),
         ("fit search data.csv --out f.toml --free gian", "did you mean 'gain'"),
+        ("fit search data.csv --out f.toml --free motor_ms.feature", "no trials for"),
         ("fit search data.csv --out f.toml --free recovery", "give it a start"),
         ("fit search data.csv --out f.toml --free theta --wta leaky", "parameter to fit"),
         ("fit search data.csv --out f.toml --limits 5,1", "the least and the greatest"),
@@ -197,3 +198,16 @@ def test_trials_owns_up_to_other_luck_and_to_trials_with_no_response(cli):
     err = cli(*BRIEF, "--set", "steps=3", "--record", 1, "--force")[2]
     assert "6 had no response" in err
     assert "another time" not in err
+
+
+def test_a_folder_that_cannot_be_written_in_is_found_before_the_fit(cli):
+    Path("file").touch()
+    status, _, err = cli("fit", "search", "unread.csv", "--out", "file/f.toml")
+    assert status != 0
+    assert "unread.csv" not in err
+
+
+def test_a_block_called_free_does_not_displace_the_free_parameters(tmp_path):
+    errors = pd.DataFrame({"rmse_ms": [1, 2]}, ["free", "forced"])
+    Fit(SearchTask(), Participant(), {"gain": 1}, errors, None, None, 0).save(tmp_path / "f.toml")
+    assert tomllib.loads((tmp_path / "f.toml").read_text())["fit"]["free"] == ["gain"]
