@@ -77,7 +77,7 @@ def test_cueing_shows_a_cue_a_brief_target_and_masks(valid, number):
 def test_the_manuals_singleton_captures_only_one_who_heeds_salience(tmp_path):
     script = tmp_path / "capture.py"
     script.write_text(files(Path(__file__).parents[2] / "docs" / "trials.md")["capture.py"])
-    task = runpy.run_path(script)["Capture"]()
+    task = runpy.run_path(str(script))["Capture"]()
     experiment, costs = Experiment(task), []
     for changes in ({}, {"salience": 0, "form_guidance": 1}):
         table = experiment.run(3000, participant(task, **changes))
