@@ -256,7 +256,7 @@ class Experiment:
 
 def _check(task: Task) -> None:
     def counts(*values: Any) -> bool:
-        return all(isinstance(each, Integral) and each >= 1 for each in values)
+        return all(isinstance(each, int | np.integer) and each >= 1 for each in values)
 
     scale = task.pixels_per_degree
     for name, sound, example in (

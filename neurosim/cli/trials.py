@@ -73,7 +73,7 @@ def execute(options: Namespace) -> None:
         for row, path in recordings.items():
             draft = drafts.enter_context(replacing(path, options.force))
             run = experiment.trial(row, options.trials, who, options.seed, draft).run()
-            recorded[row] = run.fixations[-1].rt_ms if run.fixations else None
+            recorded[row] = getattr(run.fixations[-1], "rt_ms", None) if run.fixations else None
         table = experiment.run(options.trials, who, options.seed, options.details)
         if options.out:
             parts = (table[n : n + _ROWS_AT_ONCE] for n in range(0, len(table), _ROWS_AT_ONCE))
