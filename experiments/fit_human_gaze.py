@@ -100,9 +100,7 @@ def fit_timing(model, rule, pictures):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "folder", help="images, and fixations with subject, index and duration_ms"
-    )
+    parser.add_argument("folder", help="images, and fixations with subject, index and duration_ms")
     viewings = gaze.read_gaze(parser.parse_args().folder)[:PICTURES]
     pictures = [(neurosim.load_image(each.path), each.fixations) for each in viewings]
     model = neurosim.SelectiveTuning.preset("human-gaze")

@@ -13,7 +13,7 @@ from scipy.optimize import least_squares
 from tqdm import tqdm
 
 from neurosim.analysis import fit_files, free_parameters
-from neurosim.analysis.conditions import blocks_of
+from neurosim.analysis.conditions import blocks_of, levels_of
 from neurosim.analysis.experiment import Experiment
 from neurosim.analysis.predicting import Predictor
 from neurosim.analysis.quantiles import COLUMNS, LIMITS, check_usable, halves, rmse, summarise
@@ -77,7 +77,8 @@ class Fit:
     def save(self, path: PathLike, force: bool = False, data: str = "") -> None:
         """Write the TOML file that `--fit` takes. `data` says what was fitted, to give credit."""
         report = {"data": data} if data else {}
-        errors = self.errors.round(1).to_dict("index")
+        apart = {"free": "free block", "data": "data block"}  # Blocks may have these names too.
+        errors = self.errors.rename(index=apart).round(1).to_dict("index")
         fit_files.write(
             path, self.task, self.participant, report | {"free": [*self.free]} | errors, force
         )
@@ -128,7 +129,8 @@ def fit(
     """
     task = make_task(task)
     _check(limits, seed, effort)
-    by, trials = list(task.conditions), read_trials(data, task.conditions, columns, fixed)
+    factors = levels_of(task)
+    by, trials = list(factors), read_trials(data, factors, columns, fixed)
     check_usable(trials, by, limits)
     blocks = blocks_of(task, trials).unique().tolist()
     who = start or fit_files.participant(task)

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pandas as pd
 
 from neurosim.core.errors import InputError, unknown_name
-from neurosim.core.files import PathLike, located
+from neurosim.core.files import PathLike, inert, located
 from neurosim.core.user_tables import MILLISECONDS, MISSING, UserFrame, UserTable, bare, unit
 
 Levels = Sequence[str | int | float]
@@ -294,13 +294,18 @@ def _values(table: UserTable, cells: pd.Series, name: str, levels: Levels) -> pd
     """Convert cells to the kind of `levels`. An unknown word becomes NaN."""
     meanings: Mapping[str, object]
     if isinstance(levels[0], str):
-        meanings = {_folded(str(level)): level for level in levels}
+        folded = [_folded(str(level)) for level in levels]
+        # Where punctuation is all that parts two words, as in A+ and A-, it has to be right.
+        meanings = {
+            k: level for k, level in zip(folded, levels, strict=True) if folded.count(k) == 1
+        }
+        exact = {text: level for level in levels for text in (level, inert(level))}
     elif _is_flag(levels):
-        meanings, cells = _flag_words(name, str(cells.name)), _less_zeros(cells)
+        meanings, cells, exact = _flag_words(name, str(cells.name)), _less_zeros(cells), {}
     else:
         return _numbers(table, cells)
     known = {cell: meanings[_folded(cell)] for cell in cells.unique() if _folded(cell) in meanings}
-    return cells.map(known)
+    return cells.map(known | exact)
 
 
 def _is_flag(levels: Levels) -> bool:

@@ -3,6 +3,8 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+from math import isclose
 from typing import TYPE_CHECKING
 
 from neurosim.cli import options as shared
@@ -11,7 +13,13 @@ from neurosim.cli import participant
 if TYPE_CHECKING:
     import pandas as pd
 
+    from neurosim.stimuli.task import Task
+
 _ROWS_AT_ONCE = 50_000
+_OTHER_TIME = (
+    ", but with another time than the table's: the rule draws random numbers of its own, or the "
+    "task's `score` changes times"
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,7 +52,6 @@ def execute(options: Namespace) -> None:
 
     from neurosim.core.errors import InputError
     from neurosim.core.files import check_output, replacing, same_file
-    from neurosim.core.settings import parse_settings
 
     task, who = participant.chosen(options)
     if options.record and not options.out:
@@ -56,25 +63,57 @@ def execute(options: Namespace) -> None:
             raise InputError(f"{path} is the fit itself; choose another name")
 
     from neurosim.analysis.experiment import Experiment
-    from neurosim.analysis.quantiles import summarise
+    from neurosim.analysis.quantiles import LIMITS, summarise
     from neurosim.core.tables import write_csv
 
-    experiment = Experiment(task, parse_settings(options.condition))
-    for row, path in recordings.items():
-        experiment.trial(row, options.trials, who, options.seed, path, options.force).run()
-        print(f"row {row} is recorded in {path}", file=sys.stderr)
-    table = experiment.run(options.trials, who, options.seed, options.details)
-    if options.out:
-        with replacing(options.out, options.force) as draft:
+    experiment = Experiment(task, _levels(task, options.condition))
+    # Nothing is replaced until all has run, so that the table and its recordings stay a set.
+    with ExitStack() as drafts:
+        recorded = {}
+        for row, path in recordings.items():
+            draft = drafts.enter_context(replacing(path, options.force))
+            run = experiment.trial(row, options.trials, who, options.seed, draft).run()
+            recorded[row] = getattr(run.fixations[-1], "rt_ms", None) if run.fixations else None
+        table = experiment.run(options.trials, who, options.seed, options.details)
+        if options.out:
             parts = (table[n : n + _ROWS_AT_ONCE] for n in range(0, len(table), _ROWS_AT_ONCE))
             rows = (row for part in parts for row in _records(part.round({"rt_ms": 1})))
-            write_csv(draft, list(table), rows)
+            write_csv(
+                drafts.enter_context(replacing(options.out, options.force)), list(table), rows
+            )
+    if options.out:
         print(f"{len(table):,} trials are in {options.out}", file=sys.stderr)
+    for row, rt_ms in recorded.items():
+        own, alone = table.rt_ms.fillna(0).iloc[row], rt_ms or 0
+        note = "" if isclose(own, alone, abs_tol=0.05) else _OTHER_TIME
+        print(f"row {row} is recorded in {recordings[row]}{note}", file=sys.stderr)
+    if outside := (~table.rt_ms.between(*LIMITS)).sum():
+        print(
+            f"the summary leaves out {outside:,} trials with no time from {LIMITS[0]} to "
+            f"{LIMITS[1]:,} ms, of which {table.rt_ms.isna().sum():,} had no response within "
+            f"steps = {who.steps}",
+            file=sys.stderr,
+        )
     summary = summarise(table, list(experiment.conditions)).drop(columns="observers")
     if options.json:
         print(json.dumps({"rule": who.rule.name, "conditions": _records(summary.reset_index())}))
     else:
         print(summary.reset_index().to_string(index=False, float_format="{:.1f}".format))
+
+
+def _levels(task: "Task", settings: list[str]) -> dict[str, list[object]]:
+    """Read NAME=VALUE,VALUE. A word of the task's own stays one, even if it looks like a number."""
+    from neurosim.analysis.conditions import levels_of
+    from neurosim.core.settings import parse_settings
+
+    levels: dict[str, list[object]] = {}
+    for setting in settings:
+        (name,) = parse_settings([setting])
+        own = {str(each): each for each in levels_of(task).get(name, ())}
+        for word in map(str.strip, setting.partition("=")[2].strip(" []").split(",")):
+            value = own[word] if word in own else parse_settings([f"{name}={word}"])[name]
+            levels.setdefault(name, []).append(value)
+    return levels
 
 
 def _records(table: "pd.DataFrame") -> list[dict[str, object]]:

@@ -203,3 +203,11 @@ def test_published_trials_read_as_pandas_reads_them(shared, name, design):
     path = shared / "trials" / f"{name}.csv"
     expected = pd.read_csv(path, dtype={"subject": str}).query("rt_ms > 0")
     assert read_trials(path, design).to_numpy().tolist() == expected.to_numpy().tolist()
+
+
+def test_words_that_differ_only_in_punctuation_are_kept_apart():
+    design = {"cue": ("A+", "A-", "+45")}
+    saved = pd.DataFrame({"cue": ["A-", "A+", "'+45"], "correct": 1, "rt_ms": 500})
+    assert read_trials(saved, design).cue.tolist() == ["A-", "A+", "+45"]
+    with pytest.raises(InputError, match="line 2"):
+        read_trials(saved.assign(cue="a"), design)

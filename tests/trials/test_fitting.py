@@ -5,14 +5,13 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import neurosim
 from neurosim import InputError, Participant
 from neurosim.analysis import Experiment, fit, fit_files, participant, read_trials, summarise
-from neurosim.analysis.fitting import block_errors
+from neurosim.analysis.fitting import Fit, block_errors
 from neurosim.stimuli import SearchTask
 from neurosim.wta import Decay, Leaky
 from tests.manual import files
@@ -38,11 +37,13 @@ def test_a_fit_recovers_the_parameters_that_made_the_data():
 
 def test_the_average_observer_is_fitted_and_not_the_pool():
     trials = simulated().query("set_size == 2")
-    shifted = (trials.assign(subject=n, rt_ms=trials.rt_ms + 600 * n**2) for n in range(3))
-    start = Participant(**TRUTH | {"slowing": 0.48})
-    found = fit("search", pd.concat(shifted), start, free="motor_ms", effort=0.01, workers=1)
-    median = trials.query("correct == 1").groupby("present").rt_ms.median()
-    np.testing.assert_allclose(found.data.q50, median + 1000, atol=0.01)
+    # These three average to the one who made the trials. Pooled, they are slower and wider.
+    shifts = [(-80, trials[::4]), (-20, trials[1::4]), (100, trials)]
+    pooled = pd.concat(own.assign(subject=shift, rt_ms=own.rt_ms + shift) for shift, own in shifts)
+    start = Participant(**TRUTH | {"motor_ms": 350})
+    found = fit("search", pooled, start, free="motor_ms", effort=0.01, workers=1)
+    assert found.free["motor_ms"] == pytest.approx(300, abs=12)
+    assert pooled.rt_ms.median() > trials.rt_ms.median() + 50
 
 
 def test_a_users_rule_is_fitted_alike_on_any_number_of_cores(cli):
@@ -160,6 +161,7 @@ def test_trials_writes_the_table_and_records_the_row_that_it_names(cli):
         ("fit search data.csv --out f.png", "the figure's name"),
         ("fit cueing data.csv --out f.toml", "soa_ms"),
         ("fit search data.csv --out f.toml --free gian", "did you mean 'gain'"),
+        ("fit search data.csv --out f.toml --free motor_ms.feature", "no trials for"),
         ("fit search data.csv --out f.toml --free recovery", "give it a start"),
         ("fit search data.csv --out f.toml --free theta --wta leaky", "parameter to fit"),
         ("fit search data.csv --out f.toml --limits 5,1", "the least and the greatest"),
@@ -177,3 +179,41 @@ def test_a_mistake_is_explained_and_writes_nothing(cli, arguments, message):
 def test_a_fit_of_format_1_still_opens():
     who = participant("search", fit=Path(__file__).parents[1] / "fixtures" / "fit-1.toml")
     assert (who.rule.threshold, who.motor_time("2-vs-5"), who.recovery) == (0.1977, 488.1, None)
+
+
+def test_a_condition_takes_several_numbers_in_one_option_or_in_many(cli):
+    options = "soa_ms=50,62.5", "soa_ms=[70]", "valid=1"
+    out = cli("trials", "cueing", "--trials", 1, "--json", *(f"--condition={o}" for o in options))[
+        1
+    ]
+    assert [row["soa_ms"] for row in json.loads(out)["conditions"]] == [50, 62.5, 70]
+
+
+BRIEF = "trials", "cueing", "--condition", "soa_ms=100", "--trials", 3, "--out", "t.csv"
+
+
+def test_a_failure_leaves_the_old_table_with_its_old_recordings(cli):
+    assert "another time" not in cli(*BRIEF, "--record", 1)[2]
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert cli(*BRIEF, "--seed", 1, "--force", "--record", 1, "--record", 6)[0] == 2
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_trials_owns_up_to_other_luck_and_to_trials_with_no_response(cli):
+    assert "another time" in cli(*BRIEF, "--wta", "random", "--record", 1, "--record", 4)[2]
+    err = cli(*BRIEF, "--set", "steps=3", "--record", 1, "--force")[2]
+    assert "6 had no response" in err
+    assert "another time" not in err
+
+
+def test_a_folder_that_cannot_be_written_in_is_found_before_the_fit(cli):
+    Path("file").touch()
+    status, _, err = cli("fit", "search", "unread.csv", "--out", "file/f.toml")
+    assert status != 0
+    assert "unread.csv" not in err
+
+
+def test_a_block_called_free_does_not_displace_the_free_parameters(tmp_path):
+    errors = pd.DataFrame({"rmse_ms": [1, 2]}, ["free", "forced"])
+    Fit(SearchTask(), Participant(), {"gain": 1}, errors, None, None, 0).save(tmp_path / "f.toml")
+    assert tomllib.loads((tmp_path / "f.toml").read_text())["fit"]["free"] == ["gain"]
