@@ -166,9 +166,9 @@ def findings(table, measured, count):
     maps = measured.loc[:, :"history_bits"].rename(columns=LABELS).T.map(partial(cell, digits=2))
     return f"""# Eye movements
 
-These are {count} photographs of OSIE (Xu, Jiang, Wang, Kankanhalli and Zhao 2014) on which nothing of
-the [human-gaze preset](../../docs/eye-movements.md) was fitted. Each observer's first fixation is
-left out.
+These are {count} photographs of OSIE (Xu, Jiang, Wang, Kankanhalli and Zhao 2014) on which
+nothing of the [human-gaze preset](../../docs/eye-movements.md) was fitted. Each observer's
+first fixation is left out.
 
 ## Where people look
 
@@ -178,26 +178,28 @@ The [measures](../../docs/gaze.md) are those of `neurosim gaze`.
 
 ## Which rule moves most like people?
 
-With shot noise, all three rules choose the same places with the same odds, so only the durations can
-part them. **{rules.index[0].capitalize()} comes nearest**{verdict}. Direct-max always takes the same
-time. The rivals' timing was fitted as decay's was: {settings}.
+With shot noise, all three rules choose the same places with the same odds, so only the
+durations can part them. **{rules.index[0].capitalize()} comes nearest**{verdict}. Direct-max
+always takes the same time. The rivals' timing was fitted as decay's was: {settings}.
 
 A distance is the Wasserstein distance from people's distribution, with a 95% interval over
-photographs. MultiMatch is the mean of its four spatial similarities to each observer. Each noisy
-method made {SEEDS} scanpaths of {COUNT} fixations on each photograph.
+photographs. MultiMatch is the mean of its four spatial similarities to each observer. Each
+noisy method made {SEEDS} scanpaths of {COUNT} fixations on each photograph.
 
 {markdown(shown)}
 
 ## What the dynamics add, and what they lose
 
 For *where* the eye goes they add nothing: sampling the same priorities directly gives the same
-scanpaths, as it should. What they add is *when*, since a sampler has no durations. The retina is what
-makes the saccades short.
+scanpaths, as it should. What they add is *when*, since a sampler has no durations. The retina
+is what makes the saccades short.
 
-The gaze score rewards visiting the {COUNT} best places once each, which people do not do. So noise and
-short saccades cost most of it, and it is best for picking peaks. Without noise or a retina, the beam
-scores {table.score.iloc[-3]:.2f} on this map, against {table.score.iloc[-2]:.2f} for picking peaks: a
-descent takes the strongest region first, and that need not hold the strongest unit."""
+The gaze score rewards visiting the {COUNT} best places once each, which people do not do. So
+noise and short saccades cost most of it, and it is best for picking peaks. Without noise or a
+retina, the beam scores {table.score.iloc[-3]:.2f} on this map, against
+{table.score.iloc[-2]:.2f} for picking peaks: a descent takes the strongest region first, and
+that need not hold the
+strongest unit."""
 
 
 def main():

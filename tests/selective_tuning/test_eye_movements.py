@@ -175,7 +175,7 @@ def test_a_faulty_history_is_explained(history):
 
 
 def test_other_models_have_no_density_and_tiles_must_fit():
-    with pytest.raises(InputError, match="needs a neurosim.SelectiveTuning"):
+    with pytest.raises(InputError, match=r"needs a neurosim\.SelectiveTuning"):
         density(neurosim.SingularPlural(), BLANK)
     with pytest.raises(InputError, match="tiled needs layers"):
         eyes(layers=(100, 30))
