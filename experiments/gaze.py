@@ -14,7 +14,6 @@ import pandas as pd
 
 import neurosim
 from experiments.findings import markdown, options, publish
-from experiments.fit_gaze_readout import example, fit, save
 from neurosim.analysis import gaze
 from neurosim.models.selective_tuning.pyramids import centre_prior
 from neurosim.stimuli.images import luminance
@@ -78,12 +77,12 @@ def main():
     viewings = gaze.read_gaze(args.data)[: 8 if args.quick else None]
     if len(viewings) < 8:
         parser.error("cross-validation needs at least 8 images")
-    examples, rows = [example(viewing) for viewing in viewings], []
-    order = np.random.default_rng(0).permutation(len(viewings))
+    order, rows = np.random.default_rng(0).permutation(len(viewings)), []
     with tempfile.TemporaryDirectory() as folder:
         weights = Path(folder) / "readout.npz"
         for held_out in np.array_split(order, FOLDS)[: 1 if args.quick else None]:
-            save(fit([examples[i] for i in np.setdiff1d(order, held_out)]), weights, force=True)
+            others = [viewings[index] for index in np.setdiff1d(order, held_out)]
+            gaze.fit_readout(others, weights, "free-viewing", force=True)
             rows += [row for index in held_out for row in scores(viewings[index], weights)]
     data = pd.DataFrame(rows, columns=["method", "centre_prior", "score"])
     groups = data.groupby(["method", "centre_prior"], sort=False)

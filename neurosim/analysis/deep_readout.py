@@ -1,6 +1,7 @@
 """Fitting the readout of deep features to where people looked, by maximum likelihood."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,12 @@ import torch
 from tqdm import tqdm
 
 from neurosim.core.arrays import Array, Doubles, Floats
+from neurosim.core.errors import InputError
 from neurosim.models.selective_tuning import deep_gaze
 from neurosim.models.selective_tuning.pyramids import centre_prior
+from neurosim.vision import deep
 
-BLOCKS = (6, 9, 12)
+BLOCKS = (6, 9, 12)  # Of 12.
 HIDDEN, EPOCHS, BATCH = 32, 12, 4
 RATE, DECAY, DROPOUT = 0.004, 0.3, 0.4
 _LEARNT = ("hidden", "bias", "output")
@@ -23,6 +26,16 @@ class Example(NamedTuple):
 
     cues: torch.Tensor
     counts: torch.Tensor
+
+
+def usual_blocks(network: str) -> list[int]:
+    """Give the blocks that lie as far through a network as `BLOCKS` do through twelve."""
+    config = deep.load(network).network.config
+    # A network that is built in stages gives only each stage's output.
+    depth = len(getattr(config, "depths", ())) or getattr(config, "num_hidden_layers", 0)
+    if not depth:
+        raise InputError(f"{network} does not say how deep it is; choose its --blocks")
+    return sorted({ceil(block * depth / BLOCKS[-1]) for block in BLOCKS})
 
 
 def example(image: Floats, places: Doubles, network: str, blocks: Sequence[int]) -> Example:

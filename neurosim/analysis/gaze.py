@@ -9,9 +9,12 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from tqdm import tqdm
 
-from neurosim.analysis.gaze_baselines import bells
 from neurosim.analysis.gaze_data import Viewing as Viewing
 from neurosim.analysis.gaze_data import read_gaze as read_gaze
+from neurosim.analysis.gaze_fitting import fit_readout as fit_readout
+from neurosim.analysis.gaze_human_map import SIGMA as SIGMA
+from neurosim.analysis.gaze_human_map import as_pairs
+from neurosim.analysis.gaze_human_map import human_map as human_map
 from neurosim.analysis.gaze_maps import Maps, map_reader
 from neurosim.analysis.gaze_measures import Measures as Measures
 from neurosim.analysis.gaze_measures import measures as measures
@@ -25,29 +28,10 @@ from neurosim.models.model import Model
 from neurosim.simulation import run
 from neurosim.stimuli.images import load_image
 
-SIGMA = 24.0
-"""The blur of the human fixations in pixels: one degree in the OSIE data."""
 FIXATIONS = 8
 """How many of a model's fixations are scored."""
 SEPARATION = 60.0
 """A fixation within this many pixels of an earlier one scores 0."""
-
-
-def human_map(points: ArrayLike, shape: tuple[int, ...], sigma: float = SIGMA) -> Doubles:
-    """Blur (n, 2) fixations, as x and y, and z-score the map. Those off the image are left out."""
-    xy = _pairs(points)
-    xy = xy[on_image(xy, shape[1::-1])]
-    if not len(xy):
-        raise InputError(
-            f"no human fixation lies on the {shape[1]}×{shape[0]} image; give x and y in its pixels"
-        )
-    if not sigma > 0:
-        raise InputError(f"sigma = {sigma}: it must be above 0")
-    across, down = (
-        bells(centres, size, sigma) for size, centres in zip(shape[1::-1], xy.T, strict=True)
-    )
-    density = down.T @ across
-    return np.asarray((density - density.mean()) / (density.std() or 1))
 
 
 def gaze_score(
@@ -60,7 +44,7 @@ def gaze_score(
 
     One that is missing, off the image, or within `separation` pixels of an earlier one scores 0.
     """
-    xy = _pairs(fixations)[:count]
+    xy = as_pairs(fixations)[:count]
     near = np.linalg.norm(xy[:, None] - xy, axis=-1) <= separation
     counted = on_image(xy, human.shape[1::-1]) & ~np.tril(near, -1).any(axis=1)
     return float(values_at(human, xy[counted]).sum() / count)
@@ -165,10 +149,3 @@ def _scores(
         score = gaze_score(human, fixate(viewing, image), count, separation)
         rows.append((name, score, len(points), np.sum(~on_image(points, image.shape[1::-1]))))
     return pd.DataFrame(rows, columns=["image", "score", "human_fixations", "off_image"])
-
-
-def _pairs(points: ArrayLike) -> Doubles:
-    xy = np.asarray(points, float)
-    if xy.size and xy.shape[1:] != (2,):
-        raise InputError(f"fixations must be (x, y) pairs, not an array of shape {xy.shape}")
-    return xy.reshape(-1, 2)

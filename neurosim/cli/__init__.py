@@ -25,6 +25,7 @@ COMMANDS = {
     "trials": "run reaction-time trials of a task into a table",
     "fit": "fit a simulated participant to people's reaction times",
     "gaze": "score a model's fixations against human gaze",
+    "fit-gaze": "fit a gaze preset's readout to your own eye-tracking data",
     "train": "train the singular-plural model's classifier",
 }
 
@@ -80,7 +81,7 @@ def _parsed(arguments: list[str]) -> argparse.Namespace:
         )
         # Importing only the chosen command keeps the others' libraries out of start-up.
         if arguments[:1] == [name]:
-            module = import_module(f"neurosim.cli.{name}")
+            module = import_module(f"neurosim.cli.{name.replace('-', '_')}")
             command.set_defaults(execute=module.execute, arguments=arguments)
             module.add_arguments(command)
     return parser.parse_args(arguments or ["--help"])

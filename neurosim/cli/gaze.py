@@ -1,12 +1,12 @@
 """`neurosim gaze`."""
 
 import json
-import re
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
+from neurosim.cli import gaze_table
 from neurosim.cli import options as shared
 from neurosim.core.errors import InputError
 
@@ -14,55 +14,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FINE = ("auc", "multimatch")
-_PLACEMENT = ("units", "pixels_per_degree", "origin", "screen", "shown", "corner")
-
-
-def _pair(text: str) -> tuple[float, float]:
-    try:
-        first, second = map(float, re.split("[xX×,]", text))
-    except ValueError:
-        raise ArgumentTypeError(f"{text!r} is not two numbers, as in 1920x1080 or 0,40") from None
-    return first, second
-
-
-def _add_reading(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("reading the table").add_argument
-    shared.add_columns(add, "image, x, y, subject, trial, index or duration_ms", "image=picture")
-    add("--images", metavar="FOLDER", help="default: images/ beside the table, or its own folder")
-    add("--skip-missing", action="store_true", help="leave out stimuli that have no image file")
-    add("--units", help="of x and y: pixels (default), fractions, percent or degrees")
-    add(
-        "--pixels-per-degree",
-        type=float,
-        metavar="N",
-        help="on the screen; gives saccades in degrees, and is needed for --units degrees",
-    )
-    add("--origin", help="top-left (default), bottom-left, centre-y-up or centre-y-down")
-    add("--screen", type=_pair, metavar="WxH", help="x and y are on a screen of this size")
-    add(
-        "--shown",
-        type=lambda text: text if text == "fit" else _pair(text),
-        metavar="WxH",
-        help="the picture's size on the screen, or `fit` (default: its own size)",
-    )
-    add("--corner", type=_pair, metavar="X,Y", help="its top left corner there (default: centred)")
-    add("--trust", action="store_true", help="accept coordinates that seem not to fit the images")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
-        "folder",
-        metavar="TABLE",
-        help="a table (image, x, y), an EyeLink fixation report or a Tobii Pro Lab export, or the "
-        "folder that holds it",
-    )
-    add(
         "--maps",
         metavar="FOLDER",
         help="score your own saliency maps, not a model: images or .npy, named as the pictures",
     )
-    _add_reading(parser)
+    gaze_table.add_arguments(parser)
     shared.add_rule(parser)
     shared.add_model(parser)
     add("--sigma", type=float, default=24, metavar="PX", help="blurs human fixations (default: 24)")
@@ -102,16 +63,8 @@ def execute(options: Namespace) -> None:
     table = find_table(options.folder)
     if options.out and same_file(options.out, table):
         raise InputError(f"{options.out} holds the human fixations; choose another name")
-    placement = {name: getattr(options, name) for name in _PLACEMENT}
     count = model.fixations if "fixations" in model.model_fields_set else None
-    viewings = viewings_of(
-        table,
-        columns=dict(options.column),
-        images=options.images,
-        skip_missing=options.skip_missing,
-        trust=options.trust,
-        **{name: value for name, value in placement.items() if value is not None},
-    )
+    viewings = viewings_of(table, **gaze_table.reading(options))
     predictor, progress = options.maps or model, sys.stderr.isatty()
     scores = gaze.score_model(
         viewings,

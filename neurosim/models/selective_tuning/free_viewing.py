@@ -2,7 +2,7 @@
 
 The shipped weights were fitted to 60 photographs of OSIE (Xu, Jiang, Wang, Kankanhalli and Zhao,
 "Predicting human gaze beyond pixels", Journal of Vision 2014; MIT licence) by
-experiments/fit_gaze_readout.py. Any change to `cues` needs a refit and a new `CUES_VERSION`.
+`neurosim fit-gaze`. Any change to `cues` needs a refit and a new `CUES_VERSION`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -74,7 +74,7 @@ def load_weights(path: PathLike | None = None) -> Mapping[str, Floats]:
     except (OSError, BadZipFile, KeyError, ValueError) as error:
         raise InputError(
             f"{path} is not a gaze readout that this release knows ({error}); upgrade neurosim, "
-            "or refit it with experiments/fit_gaze_readout.py"
+            "or refit it with `neurosim fit-gaze --preset free-viewing`"
         ) from None
 
 

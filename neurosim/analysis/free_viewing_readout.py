@@ -1,25 +1,21 @@
-"""Fit the free-viewing readout to a gaze folder. Needs torch.
-
-    python -m experiments.fit_gaze_readout FOLDER --out gaze_readout.npz
+"""Fitting the free-viewing preset's readout of low-level cues to where people looked.
 
 The readout is fitted by maximum likelihood together with a Gaussian centre prior, which is then
 left out of the weights, so that the model can be run with or without it.
 """
 
-import argparse
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from tqdm import tqdm
 
-from neurosim import SelectiveTuning
-from neurosim.analysis.gaze import Viewing, human_map, read_gaze
-from neurosim.core.arrays import Floats
-from neurosim.core.files import check_output, replacing
+from neurosim.analysis.gaze_human_map import human_map
+from neurosim.core.arrays import Doubles, Floats
 from neurosim.models.selective_tuning import free_viewing
 from neurosim.models.selective_tuning.pyramids import centre_prior
-from neurosim.stimuli.images import fitted, load_image, luminance, resize
+from neurosim.stimuli.images import fitted, luminance, resize
 
 MEMBERS = 4
 HIDDEN = 16
@@ -27,7 +23,6 @@ EPOCHS = 30
 BATCH = 4
 CUE_DROPOUT = 0.2
 GREY_SHARE = 0.15
-CENTRE_SIGMA = SelectiveTuning.preset("free-viewing").centre_prior
 
 
 class Example(NamedTuple):
@@ -41,30 +36,36 @@ class Example(NamedTuple):
 def as_seen(image: Floats) -> Floats:
     """Shrink an image and stretch it to [0, 1], as selective tuning does."""
     small = resize(image, fitted(image.shape, free_viewing.SIZE))
-    return (small - small.min()) / (np.ptp(small) or 1)
+    return np.asarray((small - small.min()) / (np.ptp(small) or 1))
 
 
-def example(viewing: Viewing) -> Example:
-    image = load_image(viewing.path)
+def example(image: Floats, places: Doubles) -> Example:
+    """Measure a picture. `places` are the fixations on it, as (x, y) in its pixels."""
     colour, grey = (free_viewing.cues(as_seen(each)) for each in (image, luminance(image)))
-    human = human_map(viewing.fixations[["x", "y"]], image.shape)
+    human = human_map(places, image.shape)
     density = resize((human - human.min()).astype(np.float32), colour.shape[1:])
     return Example(colour, grey, density / density.sum())
 
 
-def fit(examples: list[Example], seed: int = 0) -> dict[str, Floats]:
+def fit(
+    examples: Sequence[Example], centre_sigma: float | None, seed: int = 0, progress: bool = False
+) -> dict[str, Floats]:
     """Fit several small networks, and join them into one that gives their mean."""
-    torch.set_num_threads(1)
     rng = np.random.default_rng(seed)
     cells = np.concatenate([each.colour.reshape(len(each.colour), -1) for each in examples], axis=1)
     mean, spread = cells.mean(axis=1), cells.std(axis=1) + 1e-3
+    centre, scale = mean[:, None, None], spread[:, None, None]
     standard = [
-        Example(
-            *((c - mean[:, None, None]) / spread[:, None, None] for c in each[:2]), each.density
-        )
-        for each in examples
+        Example((colour - centre) / scale, (grey - centre) / scale, density)
+        for colour, grey, density in examples
     ]
-    members = [fit_member(standard, rng) for _ in range(MEMBERS)]
+    bar = tqdm(range(MEMBERS), desc="fitting", leave=False, disable=not progress)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # The products are too small to share out.
+    try:
+        members = [_fit_member(standard, centre_sigma, rng) for _ in bar]
+    finally:
+        torch.set_num_threads(threads)
     hidden = np.concatenate([member["hidden"] for member in members]) / spread
     return {
         "hidden": hidden,
@@ -73,7 +74,9 @@ def fit(examples: list[Example], seed: int = 0) -> dict[str, Floats]:
     }
 
 
-def fit_member(examples: list[Example], rng: np.random.Generator) -> dict[str, Floats]:
+def _fit_member(
+    examples: Sequence[Example], centre_sigma: float | None, rng: np.random.Generator
+) -> dict[str, Floats]:
     count = len(examples[0].colour)
     shapes = {
         "hidden": (HIDDEN, count),
@@ -95,37 +98,10 @@ def fit_member(examples: list[Example], rng: np.random.Generator) -> dict[str, F
             thinned = {**weights, "hidden": weights["hidden"] * torch.tensor(kept).float()}
             cues = torch.from_numpy(grey if rng.random() < GREY_SHARE else colour)
             # The prior multiplies the root of the density, so it counts twice here.
-            prior = 2 * np.log(centre_prior(density.shape, CENTRE_SIGMA))
+            prior = 2 * np.log(centre_prior(density.shape, centre_sigma or np.inf))
             logits = free_viewing.readout(cues, thinned, torch.tensor) + torch.from_numpy(prior)
             loss = -logits.flatten().log_softmax(0) @ torch.from_numpy(density).flatten()
             loss.backward()
         optimiser.step()
         schedule.step()
     return {name: value.detach().numpy() for name, value in weights.items()}
-
-
-def save(weights: dict[str, Floats], path: Path, force: bool, credit: str = "") -> None:
-    with replacing(path, force) as draft, draft.open("wb") as file:
-        np.savez(
-            file,
-            format_version=free_viewing.FORMAT_VERSION,
-            cues_version=free_viewing.CUES_VERSION,
-            credit=credit,
-            **weights,
-        )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="images and their fixations.csv")
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--credit", default="", help="the data's source, stored with the weights")
-    parser.add_argument("--force", action="store_true", help="replace an existing file")
-    arguments = parser.parse_args()
-    check_output(arguments.out, arguments.force)
-    weights = fit([example(viewing) for viewing in read_gaze(arguments.folder)])
-    save(weights, arguments.out, arguments.force, arguments.credit)
-
-
-if __name__ == "__main__":
-    main()
