@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from neurosim.models.fixations import ShapeFixation, reported
+from neurosim.models.fixations import Fixation, GazeFixation, ShapeFixation, reported
 
 if TYPE_CHECKING:
     from neurosim.recording.reader import Recording
     from neurosim.simulation import Run
 
-_DIGITS = {"saliency": 3, "onset_ms": 0}
+_DIGITS = {"saliency": 3, "onset_ms": 0, "landing_ms": 0, "duration_ms": 0}
 
 
 def summary(run: Run | Recording) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def summary(run: Run | Recording) -> dict[str, Any]:
 def print_run(run: Run | Recording, ms_per_step: float) -> None:
     """Print the fixations, and how the run ended."""
     rows = [
-        {"#": index, **reported(fixation), "onset_ms": fixation.onset_step * ms_per_step}
+        {"#": index, **reported(fixation), **_start(fixation, ms_per_step)}
         for index, fixation in enumerate(run.fixations)
     ]
     if run.fixations and isinstance(run.fixations[0], ShapeFixation):
@@ -48,6 +48,13 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
     widths = [max(map(len, column)) for column in columns]
     for line in zip(*columns, strict=True):
         print("  ".join(cell.rjust(width) for cell, width in zip(line, widths, strict=True)))
+
+
+def _start(fixation: Fixation, ms_per_step: float) -> dict[str, float]:
+    """Give the time from which a duration runs, if there is one, and else the selection's."""
+    if isinstance(fixation, GazeFixation):
+        return {"landing_ms": fixation.end_step * ms_per_step}
+    return {"onset_ms": fixation.onset_step * ms_per_step}
 
 
 def _sentence(fixation: ShapeFixation) -> str:

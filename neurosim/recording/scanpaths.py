@@ -1,6 +1,7 @@
 """Fixations in the formats of spreadsheets, MultiMatch and pysaliency."""
 
 import io
+import json
 from math import inf
 
 import h5py
@@ -10,7 +11,7 @@ from neurosim.core.errors import InputError
 from neurosim.core.files import PathLike
 from neurosim.core.interrupts import uninterrupted
 from neurosim.core.tables import write_csv
-from neurosim.models.fixations import Fixation, reported
+from neurosim.models.fixations import Fixation, GazeFixation, reported
 from neurosim.recording.reader import Recording
 
 
@@ -30,10 +31,13 @@ def scanpath(recording: Recording) -> list[Fixation]:
 def to_multimatch(
     recording: Recording, path: PathLike, seconds_per_step: float | None = None, force: bool = False
 ) -> float:
-    """Write MultiMatch's TSV. A duration is the fixation's `steps`. Returns the seconds a step."""
+    """Write MultiMatch's TSV. Returns the seconds a step.
+
+    A duration is the fixation's `duration_ms` if it has one, and otherwise its `steps`.
+    """
     seconds = _seconds(recording, seconds_per_step)
     rows = [
-        {"start_x": each.x, "start_y": each.y, "duration": float(f"{each.steps * seconds:.12g}")}
+        {"start_x": each.x, "start_y": each.y, "duration": _duration(recording, each, seconds)}
         for each in scanpath(recording)
     ]
     with recording.writing(path, force) as draft:
@@ -46,19 +50,28 @@ def to_pysaliency(
 ) -> float:
     """Write one scanpath as pysaliency's `FixationTrains`, with onsets as its times.
 
-    Returns the seconds a step.
+    With a retina, they are the eye's landings, and each has a `duration`. Returns the seconds a
+    step.
     """
-    seconds = _seconds(recording, seconds_per_step)
-    rows = [(each.x, each.y, each.onset_step * seconds) for each in scanpath(recording)]
+    seconds, fixations = _seconds(recording, seconds_per_step), scanpath(recording)
+    rows = [(each.x, each.y, _span(recording, each)[0] * seconds) for each in fixations]
     if not rows:
         raise InputError(
             f"{recording.path} has no fixations at any place, and pysaliency needs at least one"
         )
+    attributes = {}
+    if isinstance(fixations[0], GazeFixation):
+        attributes["duration"] = [_duration(recording, each, seconds) for each in fixations]
     contents = io.BytesIO()  # HDF5 can crash if a write to a disk fails.
     with uninterrupted(), h5py.File(contents, "w") as file:
         # Every release of pysaliency reads version 1.0 of its format.
-        header = {"type": "FixationTrains", "version": "1.0", "__attributes__": "[]"}
+        header = {
+            "type": "FixationTrains",
+            "version": "1.0",
+            "__attributes__": json.dumps([*attributes]),
+        }
         file.attrs.update({name: np.bytes_(text) for name, text in header.items()})
+        file.update(attributes)
         file.attrs["seconds_per_step"] = seconds
         for name, values in zip(("xs", "ys", "ts"), np.array(rows, float).T, strict=True):
             file[f"train_{name}"] = values[None]
@@ -66,6 +79,19 @@ def to_pysaliency(
     with recording.writing(path, force) as draft:
         draft.write_bytes(contents.getvalue())
     return seconds
+
+
+def _span(recording: Recording, fixation: Fixation) -> tuple[int, float]:
+    """Give the first step and the steps of the eye's stay or, with no eye, of the selection."""
+    if not isinstance(fixation, GazeFixation):
+        return fixation.onset_step, fixation.steps
+    if fixation.duration_ms is None:
+        return fixation.end_step, recording.steps - fixation.end_step
+    return fixation.end_step, fixation.duration_ms / recording.parameters["ms_per_step"]
+
+
+def _duration(recording: Recording, fixation: Fixation, seconds: float) -> float:
+    return float(f"{_span(recording, fixation)[1] * seconds:.12g}")
 
 
 def _seconds(recording: Recording, chosen: float | None) -> float:
