@@ -70,6 +70,8 @@ def chart(recording: Recording, table: pd.DataFrame, number: int) -> Chart:
         groups = _items_and_give_up(recording, number, noun)
     among = {"across": "all pyramids' winners", "within": "one pyramid"}.get(facts["label"])
     place = ", ".join(dict.fromkeys(filter(None, [among or facts["label"], facts["signal"]])))
+    if recording.parameters.get("shot_noise"):
+        place += ", with shot noise"
     length = f"{facts['steps']} step{'' if facts['steps'] == 1 else 's'}"
     best = history[0].max()
     return Chart(

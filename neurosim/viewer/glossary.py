@@ -5,6 +5,8 @@ _OF_ALL = {
     "activity": "A competitor's strength while it competes. The rule changes it at each step.",
     "beam": "The part of each layer that attention is still considering. It starts as the whole "
     "top layer, and narrows in each layer below to the inputs of the winners above.",
+    "bias": "The weight of each place in the bottom layer: the priors, any cue, and any retina's "
+    "preference for places near the eye.",
     "cell": "All the units at one place in a ply, one for each feature.",
     "clamp": "An intervention that holds units at a chosen value.",
     "competition": "A contest, held over some steps under a rule, in which the weaker are "
@@ -14,6 +16,9 @@ _OF_ALL = {
     "more than θ. Near-ties win together.",
     "direct-max": "The rule in which the strongest competitor alone wins, in one step.",
     "drive": "What a unit or a competitor gets from its inputs, before any gate.",
+    "duration": "How long the eye stays at a fixation: from landing until the next is chosen.",
+    "eye": "Where a model with a retina is looking. It starts at the picture's centre, and jumps "
+    "to each fixation.",
     "fixation": "One act of attention: the place that a selection settles on.",
     "gate": "How much of a unit's drive attention lets through, from 0 to 1. It closes on the "
     "losers of a competition.",
@@ -32,12 +37,16 @@ _OF_ALL = {
     "prior": "A weight that favours some features or places before they compete.",
     "pyramid": "The stack of layers that measures one feature, such as edges at 90°.",
     "region": "A connected salient area, which the singular-plural model attends to as one thing.",
+    "retina": "What makes a model's view depend on its eye: far places are blurred, and weigh "
+    "less.",
     "RF": "Receptive field: the patch that a unit or a competitor draws on. In selective tuning, "
     "the competitors are strips of a layer.",
     "saliency": "How strongly a thing calls for attention. An RF's is its mean activation, "
     "weighted by its size.",
     "scanpath": "A run's fixations, in order.",
     "selection": "One choice of what to attend to, with all the competitions that lead to it.",
+    "shot noise": "Luck in a competition. Each drive is divided by an exponential random number, "
+    "so a competitor's chance of leading is in proportion to its strength.",
     "signal": "A ply as it is recorded, under its name: a layer, a gate or any other map.",
     "step": "One tick of the simulation's clock, in which activation climbs one layer.",
     "trace": "What is left of a thing that appeared in a film, and is fading.",

@@ -56,6 +56,7 @@ def describe(recording: Recording, budget: float) -> dict[str, Any]:
         "channels": list(map(_channel, recording.layout.get("channels", ()))),
         "entrant": {"rfs": "RF", "peaks": "peak"}.get(recording.layout.get("competitors", "")),
         "output": panels.output(recording),
+        "eye": panels.eye(recording),
         "hasWindow": recording.layout.get("windowed", False),
         "windowSide": WINDOW_SIDE,
         "competitions": competitions(recording, budget / 4, notes),

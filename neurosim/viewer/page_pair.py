@@ -91,7 +91,8 @@ def _with_outside_cause(
     # The parameters that every model has are those of its competitions and of the run's length.
     common = {*ModelParameters.model_fields, "competitors"}
     own = {name.split(".")[0] for name in differing} - common
-    if own - (set() if one.parameters.get("noise") else {"seed"}):
+    seeded = one.parameters.get("noise") or one.parameters.get("shot_noise")
+    if own - (set() if seeded else {"seed"}):
         return Divergence(found.selection, "different input")
     return found
 

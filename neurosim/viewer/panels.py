@@ -81,7 +81,7 @@ def groups(recording: Recording) -> dict[str, list[Panel]]:
     else:
         found = {"Layers": _apart(recording, layers[::-1])}
     shown = {panel.signal for panels in found.values() for panel in panels} | set(zoned.values())
-    others = [name for name in recording.signals if name not in shown]
+    others = [name for name in recording.signals if name not in {*shown, eye(recording)}]
     found["Other signals" if shown else "Signals"] = _apart(recording, others)
     return {title: panels for title, panels in found.items() if panels}
 
@@ -92,6 +92,11 @@ def output(recording: Recording) -> str | None:
         return None
     top = next(reversed(recording.layers), None)
     return top if top in recording.signals and recording.stored(top).shape[1:] == (1, 1) else None
+
+
+def eye(recording: Recording) -> str | None:
+    """Name the signal that holds the eye's x and y, which is drawn on the image and is no map."""
+    return "eye" if recording.parameters.get("retina") and "eye" in recording.signals else None
 
 
 def screen_range(recording: Recording) -> tuple[float, float]:

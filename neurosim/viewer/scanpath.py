@@ -8,7 +8,7 @@ from matplotlib.patches import Rectangle
 from scipy import ndimage
 
 from neurosim.core.arrays import Mask
-from neurosim.models.fixations import ShapeFixation, TuningFixation
+from neurosim.models.fixations import GazeFixation, ShapeFixation, TuningFixation
 from neurosim.recording.reader import Recording
 from neurosim.recording.signals import Signal
 from neurosim.recording.trial import is_trial
@@ -39,6 +39,8 @@ def plot_fixations(
     callouts: list[Callout] = []
     for index, each in enumerate(fixations):
         callout = Callout(str(index), each.x, each.y, COLOURS[index % len(COLOURS)])
+        if isinstance(each, GazeFixation) and each.duration_ms is not None:
+            callout = callout._replace(text=f"{index}: {each.duration_ms:.0f} ms")
         if isinstance(each, TuningFixation):
             callouts += _mark_winners(ax, recording, index, each, callout)
         elif isinstance(each, ShapeFixation):
@@ -78,8 +80,9 @@ def _mark_winners(
     signal, zone = recording.stored("zone0"), recording.pass_zone(index)
     outline(ax, signal, zone, "0.15", 2.4)  # A dark edge sets the colour off from a photograph's.
     outline(ax, signal, zone, callout.colour, 1.3)
+    hollow = callout._replace(text=str(index), side=30, filled=False)
     others = _other_pieces(signal, zone, x, y)
-    return [beside, *(callout._replace(x=x, y=y, side=30, filled=False) for x, y in others)]
+    return [beside, *(hollow._replace(x=x, y=y) for x, y in others)]
 
 
 def _other_pieces(signal: Signal, zone: Mask, x: float, y: float) -> Iterator[tuple[float, float]]:

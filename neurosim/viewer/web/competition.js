@@ -68,7 +68,9 @@ export class CompetitionPanel {
       `Competition in ${venue}${label === "across" ? ", between pyramids" : ""}`,
     );
     const course = `${rule}: ${outcome} after ${counted(steps, "step")} (no. ${contest.competition})`;
-    const chosen = picked && `Chosen: ${contest.nameOf(picked)}, with drive ${brief(picked.drive)}`;
+    const chosen =
+      picked &&
+      `Chosen: ${contest.nameOf(picked)}, with drive ${brief(picked.drive)}${contest.luck}`;
     setExplained(this.caption, `${course}. ${chosen || "Click a curve"}.`);
     const keys = legend([...contest.key, theta && [`${BAND}70`, `θ = ${brief(theta)}`]]);
     this.key.replaceChildren(...keys);

@@ -13,6 +13,8 @@ export class Contest {
     /** Old recordings do not say how many competed besides those that they hold. */
     this.count = this.entrants || this.competitors;
     this.noun = run.entrant ?? (this.label === "regions" ? "region" : "unit");
+    /** Words to follow a drive, if it is not simply what the competitor's layer gives. */
+    this.luck = run.shotNoise ? " after shot noise" : "";
   }
 
   /** The competitors that are drawn: the winners first, and each kind from the most driven. */

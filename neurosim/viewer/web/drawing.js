@@ -9,6 +9,7 @@ export const LOSER = "#0072b2";
 export const BAND = "#e69f00";
 export const UNIT = "#d6449b";
 export const PICKED = "#00b386";
+export const EYE = "#f0e442";
 export const HELD = "#e41a1c";
 export const INHIBITED = "#5d3a9b";
 export const INK = "#1c2430";

@@ -4,6 +4,7 @@ import { drawBadges } from "neurosim/badges.js";
 import { caption, card } from "neurosim/card.js";
 import {
   BAND,
+  EYE,
   HELD,
   INHIBIT,
   INHIBITED,
@@ -27,6 +28,7 @@ export class ImagePanel {
     const ofImage = (name) => (run.model && !run.trial ? run.signals.get(name) : undefined);
     this.veils = ["inhibition", "suppression"].map(ofImage).filter(Boolean);
     this.gate = ofImage("gate");
+    this.eye = ofImage(run.eye);
     this.zones = [...run.zones.values()].map(ofImage);
     this.held = [...run.signals.values()].filter((each) => each.clamps && !run.windowed(each));
     this.cues = run.events.filter(({ kind }) => kind === "cue");
@@ -59,6 +61,7 @@ export class ImagePanel {
   get key() {
     return [
       [INK, "fixation"],
+      this.eye && [EYE, "eye"],
       this.zones.length && [PASS, "pass zone"],
       this.zones.length && [INHIBIT, "inhibit zone"],
       !this.zones.length && this.run.contests.length && [LOSER, "competitor"],
@@ -86,7 +89,7 @@ export class ImagePanel {
     this.describe();
     const stimulus = run.stimulus?.seek(run.step);
     if (!stimulus) return setExplained(this.note, "This recording has no stimulus.");
-    const overlays = [...this.veils, ...this.zones, this.gate].filter(Boolean);
+    const overlays = [...this.veils, ...this.zones, this.gate, this.eye].filter(Boolean);
     const series = [
       ...overlays.map(({ drive }) => drive),
       ...this.held.map(({ clamps }) => clamps),
@@ -118,6 +121,7 @@ export class ImagePanel {
   }
 
   drawAttention() {
+    if (this.eye && !this.eye.drive.stale) this.#eye();
     this.#beam();
     if (this.moment !== false) this.#competitors(this.run.contest);
   }
@@ -146,6 +150,21 @@ export class ImagePanel {
     const path = plot.dot(plot.x(x), plot.y(y), plot.x(radius) - plot.x(0), "transparent");
     plot.stroke(path, "white", width + 2);
     plot.stroke(path, colour, width);
+  }
+
+  /** Draw sights that are open in the middle, where the fixation is marked. */
+  #eye() {
+    const { plot, eye } = this;
+    const [x, y] = [plot.x(eye.plane(0)[0]), plot.y(eye.plane(1)[0])];
+    const path = plot.dot(x, y, 9, "transparent");
+    for (const side of [-1, 1]) {
+      path.moveTo(x + 5 * side, y);
+      path.lineTo(x + 15 * side, y);
+      path.moveTo(x, y + 5 * side);
+      path.lineTo(x, y + 15 * side);
+    }
+    plot.stroke(path, INK, 4);
+    plot.stroke(path, EYE, 2);
   }
 
   /** Ring the competitors that are drawn, each as large as it is active. */

@@ -78,8 +78,13 @@ export class Maps {
     const window = this.panels.some(({ signal }) => this.run.windowed(signal));
     const gated = this.panels.some(({ factors }) => factors);
     const meaning = `Colour is activation${gated ? ": drive × gate (black is shut)" : ""}.`;
+    const retina = this.run.hasRetina && this.panels.some(({ signal }) => signal.name === "bias");
+    const bias = retina ? " The bias holds the retina's weighting, which follows the eye." : "";
     const axes = `Axes are pixels of the ${window ? "window" : "image"}.`;
-    setExplained(this.note, (this.run.trial && OF_TRIAL[group.title]) || `${meaning} ${axes}`);
+    setExplained(
+      this.note,
+      (this.run.trial && OF_TRIAL[group.title]) || `${meaning}${bias} ${axes}`,
+    );
   }
 }
 

@@ -28,6 +28,8 @@ export class Run {
     Object.assign(this, data);
     this.zones = new Map(Object.entries(data.zones));
     this.ends = this.fixations.map((fixation) => fixation.end_step);
+    this.hasRetina = this.parameters.retina === "true";
+    this.shotNoise = this.parameters.shot_noise === "true";
     this.trial &&= new Trial(this, this.trial);
     const Kind = this.trial ? ItemContest : Contest;
     this.contests = this.competitions.map((row) => new Kind(this, row));

@@ -9,11 +9,29 @@ export function story(run) {
   const restart = events.find((event) => event.step === step && event.kind === "restart");
   let sentence;
   if (run.ends[run.fixation] === step) sentence = conclusion(run, run.fixations[run.fixation]);
+  else if (step === unreportedEnd(run))
+    sentence = `the next place is chosen, which ends fixation ${run.fixation - 1} after ${stay(run.fixations.at(-1))}, but the eye does not go there, since the run has all its fixations`;
   else if (restart)
     sentence = `the selection starts again, because ${restart.detail}${newFrame(run) ? " with a new frame" : ""}`;
   else if (contest && underWay(run, contest)) sentence = competing(run, contest);
   else sentence = between(run);
-  return `${capital(sentence)}${step === run.lastStep ? "; here the recording ends" : ""}.`;
+  return `${capital(landing(run) + sentence)}${step === run.lastStep ? "; here the recording ends" : ""}.`;
+}
+
+const stay = ({ duration_ms }) => `${Math.round(duration_ms)} ms`;
+
+/** The step that completes a run's extra selection, which only gives the last fixation a duration. */
+function unreportedEnd({ fixations, parameters, msPerStep }) {
+  const last = fixations[parameters.fixations - 1];
+  return last?.duration_ms ? last.end_step + Math.round(last.duration_ms / msPerStep) : undefined;
+}
+
+/** Say that the eye has moved, which shows a step after its fixation is chosen. */
+function landing({ hasRetina, ends, fixations, fixation, step }) {
+  if (!hasRetina || ends[fixation - 1] !== step - 1) return "";
+  const latest = fixations[fixation - 1];
+  const time = latest.duration_ms ? `for ${stay(latest)}` : "until the recording ends";
+  return `the eye is now at ${placeName(latest.x, latest.y)} ${time}, and the bias moves with it; `;
 }
 
 /** Whether a new frame is still climbing the layers. */
@@ -46,7 +64,7 @@ function competing(run, contest) {
   if (step === contest.start) {
     const most = drawn.reduce((best, each) => (each.drive > best.drive ? each : best));
     if (rule === "random") return `a selection begins: ${contestants}, so one is drawn by lot`;
-    return `a selection begins: ${contestants}, and ${contest.nameOf(most)} has the most drive`;
+    return `a selection begins: ${contestants}, and ${contest.nameOf(most)} has the most drive${contest.luck}`;
   }
   const now = (member) => member.curve[contest.reached(step)];
   const [leader, ...others] = drawn.toSorted((a, b) => now(b) - now(a));
@@ -92,8 +110,9 @@ function conclusion(run, fixation) {
   const conditions = [
     run.fixation && run.signals.has("inhibition") && "earlier places under inhibition of return",
     priors && "the priors applied",
+    run.hasRetina && "places weighted by the retina",
   ].filter(Boolean);
-  const state = conditions.length ? `, with ${conditions.join(" and ")}, ` : " ";
+  const state = conditions.length ? `, with ${listed(conditions)}, ` : " ";
   const layer = run.hasPyramids && !across ? `in ${contest.signal} ` : "";
   return `${what}${ties}, because${state}${layer}${reason(contest)}`;
 }
@@ -103,8 +122,10 @@ function reason(contest) {
   if (contest.rule === "random" && rival) return `it was drawn by lot among ${contest.count}`;
   if (!rival) return "nothing else could compete with it";
   const [own, other] = [brief(winner.drive), `${brief(rival.drive)} of ${contest.nameOf(rival)}`];
-  if (winner.drive > rival.drive) return `its drive of ${own} beat the ${other}, the best loser`;
-  return `it came first under ${contest.rule}, though its drive of ${own} was no more than the ${other}`;
+  const drive = `its drive of ${own}${contest.luck}`;
+  const odds = contest.luck && "; the stronger are only likelier to win";
+  if (winner.drive > rival.drive) return `${drive} beat the ${other}, the best loser${odds}`;
+  return `it came first under ${contest.rule}, though ${drive} was no more than the ${other}`;
 }
 
 /** Say what the classifier named, and why it is one thing or many. */
@@ -124,6 +145,7 @@ function reading({ scale, shape, number, plural }, place) {
 function between(run) {
   const [before, now] = [run.phaseAt(run.step - 1), run.phaseAt(run.step)];
   const latest = run.completed - 1;
+  const spread = Number(run.parameters.inhibition_spread) > 0;
   if (run.step === run.firstStep) return "the network is at rest, and nothing has climbed it yet";
   if (["idle", "interpret"].includes(before) && newFrame(run)) {
     return "a new frame has come, and what it changes climbs a layer a step";
@@ -137,7 +159,11 @@ function between(run) {
     return "the gates open and the beam withdraws, so that the losers' activation comes back";
   }
   if ([before, now].includes("inhibit") && latest >= 0) {
-    return `inhibition of return falls on the place of fixation ${latest}, so that attention can move on`;
+    const place = run.step > unreportedEnd(run) ? "that was chosen last" : `of fixation ${latest}`;
+    if (!spread) {
+      return `inhibition of return falls on the place ${place}, so that attention can move on`;
+    }
+    return `inhibition of return weakens a Gaussian patch round the place ${place}`;
   }
   if (before === "fixate") {
     const answer = run.gating < 1 ? "less to the losers" : "to it alone";
@@ -145,7 +171,8 @@ function between(run) {
     return `the pass zone is held${run.gating ? effect : ""}`;
   }
   if (before === "interpret") {
-    const source = latest < 0 ? "the picture" : "what is not inhibited";
+    const left = spread ? "the picture, less the inhibition," : "what is not inhibited";
+    const source = latest < 0 ? "the picture" : left;
     return `activation from ${source} climbs a layer a step, so that a selection can begin at the top`;
   }
   const changed = run.changedAt(run.step);
