@@ -25,8 +25,8 @@ SCALE, COUNT, SEEDS = 24, 8, 8
 # From experiments/fit_human_gaze.py. Decay's values are the preset's.
 TIMINGS = {
     "decay": {},
-    "direct-max": {},
-    "leaky": {},
+    "direct-max": {"ms_per_step": 24.8, "recovery": 81},
+    "leaky": {"wta.threshold": 0.5, "wta.urgency": 0.15, "ms_per_step": 6, "recovery": 333},
 }
 QUIET = {
     "shot_noise": False,
@@ -178,9 +178,11 @@ The [measures](../../docs/gaze.md) are those of `neurosim gaze`.
 
 ## Which rule moves most like people?
 
-With shot noise, all three rules choose the same places with the same odds, so only the
-durations can part them. **{rules.index[0].capitalize()} comes nearest**{verdict}. Direct-max
-always takes the same time. The rivals' timing was fitted as decay's was: {settings}.
+With shot noise, all three rules choose places with nearly the same odds, so it is the
+durations that part them. **{rules.index[0].capitalize()} comes nearest**{verdict}. Direct-max
+always takes the same time, and `leaky` stays a little nearer, since it reads its drive while
+inhibition recovers.
+The rivals' timing was fitted as decay's was: {settings}.
 
 A distance is the Wasserstein distance from people's distribution, with a 95% interval over
 photographs. MultiMatch is the mean of its four spatial similarities to each observer. Each
@@ -198,8 +200,7 @@ The gaze score rewards visiting the {COUNT} best places once each, which people 
 noise and short saccades cost most of it, and it is best for picking peaks. Without noise or a
 retina, the beam scores {table.score.iloc[-3]:.2f} on this map, against
 {table.score.iloc[-2]:.2f} for picking peaks: a descent takes the strongest region first, and
-that need not hold the
-strongest unit."""
+that need not hold the strongest unit."""
 
 
 def main():

@@ -16,8 +16,8 @@ GALLERY = """# Gallery
 
 Questions that neurosim has been used to answer. Each picture leads to its findings and method, and
 the [glossary](glossary.md) explains the terms. Those about naming or grouping shapes use
-the [singular-plural model](singular-plural.md), and the rest
-[selective tuning](selective-tuning.md).
+the [singular-plural model](singular-plural.md), those about reaction times
+the [simulated participant](participant.md), and the rest [selective tuning](selective-tuning.md).
 
 Run a command from a clone with the `dev` extra, and it rewrites that experiment's folder in
 `results/`. Add `--out DIR` to write elsewhere, or `--quick` for a small run that leaves `results/`

@@ -121,8 +121,8 @@ def search_marks(summary):
         for present, word in ((0, "absent"), (1, "present")):
             rise = own.q50[large, present] - own.q50[small, present]
             marks[f"{task}, {word}: median's slope (ms an item)"] = rise / (large - small)
-        spread = own.q90[large, 0] - own.q10[large, 0]
-        marks[f"{task}, absent, {large} items: 0.1 to 0.9 quantile (ms)"] = spread
+        marks[f"{task}, absent, {large} items: 0.1 quantile (ms)"] = own.q10[large, 0]
+        marks[f"{task}, absent, {large} items: 0.9 quantile (ms)"] = own.q90[large, 0]
         marks[f"{task}, {large} items: misses (%)"] = own.errors[large, 1]
     return marks
 
@@ -206,7 +206,7 @@ The fit sets `leaky`'s threshold to {leaky.rule.threshold:.2f}, where the give-u
 {first_step:.2f} in the first step; a threshold below that makes it direct-max in all but name.
 
 The slopes of the medians are the usual measure of a search. To see where the rules part, set them
-beside the spread of the times and the misses:
+beside the quickest target-absent answers, and the misses:
 
 {markdown(marks_table(fits, "search", search_marks))}
 

@@ -26,5 +26,6 @@ from .stimuli.images import load_image as load_image
 from .stimuli.task import Priors as Priors
 from .stimuli.task import Task as Task
 from .stimuli.task import Trial as Trial
+from .vision.deep import deep_features as deep_features
 
 __version__: str

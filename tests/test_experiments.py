@@ -48,3 +48,17 @@ def test_the_readme_quotes_the_current_comparison():
     share = rows.set_index("measure")["mean"]
     assert f"{share['same state']:.0%} of choices" in readme
     assert f"{share['free']:.0%} of their first six" in readme
+
+
+def test_the_readme_quotes_the_current_fits_and_eye_movements():
+    root = Path(__file__).parents[1]
+    readme = " ".join((root / "README.md").read_text(encoding="utf-8").split())
+    fits = pd.read_csv(root / "results" / "reaction_times" / "table.csv").query("block != 'cueing'")
+    for rule in ("decay", "direct-max", "leaky"):
+        assert (
+            "{:.0f}, {:.0f} and {:.0f}".format(*fits[fits.rule == rule].held_out_rmse_ms) in readme
+        )
+    eyes = pd.read_csv(root / "results" / "human_gaze" / "table.csv", index_col="method")
+    assert f"NSS of {eyes.nss['model']:.2f}, where other" in readme
+    assert f"observers have {eyes.nss['other observers']:.2f}" in readme
+    assert {f"{eyes.median_deg[who]:.1f}" for who in ("decay", "people")} == {"4.3"}

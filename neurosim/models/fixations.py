@@ -48,7 +48,7 @@ class TuningFixation(Fixation):
     Attributes
     ----------
     saliency, feature
-        The strongest winner's score and the kind of feature in its pyramid.
+        The strongest winner's score, with any shot noise, and the kind of feature in its pyramid.
     orientation
         That pyramid's edges, in degrees anticlockwise from horizontal; None if it has none.
     length, thickness

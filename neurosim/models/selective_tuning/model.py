@@ -51,13 +51,13 @@ class SelectiveTuning(TuningParameters):
             "shot_noise": True,
             "min_saliency": 0,
             "retina": True,
-            "inhibition_spread": 4.6,
+            "inhibition_spread": 4.39,
             "inhibition_strength": 0.8,
-            "recovery": 150,
+            "recovery": 253,
             "theta": 0.005,
-            "rate": 0.15,
+            "rate": 0.14,
             "dwell": 0,
-            "ms_per_step": 8,
+            "ms_per_step": 7.9,
         },
     }
 

@@ -200,26 +200,26 @@ class TuningParameters(Model):
     pixels_per_degree: float | None = Field(None, gt=0)
     """The picture's scale, in pixels of its file. With none, its longer side spans 33⅓°."""
 
-    retina_radius: float = Field(2.0, gt=0)
+    retina_radius: float = Field(2.44, gt=0)
     """Priority is multiplied by (1 + (distance from the eye / this)²) to the power of
     −`retina_falloff`. The distance is across plus `retina_aspect` × down, in degrees."""
 
-    retina_falloff: float = Field(1.0, ge=0, le=10)
+    retina_falloff: float = Field(0.957, ge=0, le=10)
     """How steeply priority falls with that distance."""
 
-    retina_aspect: float = Field(1.7, gt=0, le=100)
+    retina_aspect: float = Field(1.73, gt=0, le=100)
     """How much more a degree up or down counts than one to the side."""
 
-    acuity_radius: float = Field(30.0, gt=0)
+    acuity_radius: float = Field(44.1, gt=0)
     """At this many degrees from the eye, half of what is seen is the maps blurred by 1°."""
 
-    momentum: float = Field(0.35, ge=-10, le=10)
+    momentum: float = Field(0.296, ge=-10, le=10)
     """Priority straight on from the last saccade is multiplied by exp(this), and back by less."""
 
-    familiarity: float = Field(1.0, ge=0, le=100)
+    familiarity: float = Field(1.01, ge=0, le=100)
     """Each earlier fixation adds this to the gain of the very spot that it fell on."""
 
-    familiarity_spread: float = Field(0.58, gt=0)
+    familiarity_spread: float = Field(0.495, gt=0)
     """The σ of that spot, in degrees."""
 
     onset_gain: float = Field(0.0, ge=0, le=1000)
