@@ -182,7 +182,7 @@ class TuningParameters(Model):
     """Also inhibit a disc round each winner, of this radius as a fraction of the longer side."""
 
     inhibition_spread: float | None = Field(None, gt=0)
-    """Inhibit a Gaussian round each fixation, with this σ in degrees, in place of all the above."""
+    """Inhibit a Gaussian round each fixation, with this σ in degrees, in place of the pass zone."""
 
     inhibition_strength: float = Field(1.0, ge=0, le=1)
     """The share of what is left that the middle of that Gaussian takes away."""
