@@ -97,8 +97,11 @@ def _read(path: PathLike, task: Task, wta: Any) -> tuple[Any, dict[str, Any]]:
             f"{path} is not a fit; one has `task` and `wta` at the top, and then [parameters], as "
             "`neurosim fit` writes it"
         )
-    if file.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
-        raise InputError(f"{path} is in a format that this release does not know; upgrade neurosim")
+    if (version := file.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format_version = {version!r}, but this release reads {FORMAT_VERSION}; "
+            "upgrade neurosim"
+        )
     tasks = [vars(kind).get("name") for kind in type(task).__mro__]
     if file.get("task", task.name) not in tasks:
         raise InputError(f"{path} is a fit to the task {file['task']}, and not to {task.name}")
