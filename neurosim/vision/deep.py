@@ -64,7 +64,11 @@ def load(network: str) -> Backbone:
     transformers.utils.logging.disable_progress_bar()
     try:
         model = transformers.AutoModel.from_pretrained(
-            folder, use_safetensors=True, trust_remote_code=False, dtype="float32"
+            folder,
+            use_safetensors=True,
+            trust_remote_code=False,
+            attn_implementation=None,  # A config may name code on the hub for this.
+            dtype="float32",
         )
     except Exception as error:
         raise InputError(f"cannot load the network {network}: {error}") from None

@@ -1,5 +1,6 @@
 """Pretrained networks. All but one test use tiny ones with random weights."""
 
+import json
 import sys
 
 import huggingface_hub
@@ -105,6 +106,14 @@ def test_a_download_is_announced_and_its_failure_explained(monkeypatch, capsys):
     with pytest.raises(InputError, match="to a folder and set network"):
         deep.load("some/network")
     assert "downloading some/network from Hugging Face, 88 MB" in capsys.readouterr().err
+
+
+def test_a_config_cannot_choose_the_code_for_attention(tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    _, name = saved("dinov2", tmp_path)
+    config = tmp_path / "dinov2" / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"attn_implementation": "a/b"}))
+    assert deep.load(name).network.config._attn_implementation == "sdpa"
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
