@@ -63,20 +63,30 @@ def load(network: str) -> Backbone:
     folder = Path(network) if Path(network).is_dir() else _downloaded(network)
     transformers.utils.logging.disable_progress_bar()
     try:
-        model = transformers.AutoModel.from_pretrained(
+        model, loading = transformers.AutoModel.from_pretrained(
             folder,
             use_safetensors=True,
             trust_remote_code=False,
             attn_implementation=None,  # A config may name code on the hub for this.
             dtype="float32",
+            output_loading_info=True,
+        )
+        own = folder / _PREPROCESSOR
+        colours = _IMAGENET | (json.loads(own.read_bytes()) if own.is_file() else {})
+        mean, spread = (
+            np.broadcast_to(
+                np.array(usual if colours[name] is None else colours[name], np.float32), 3
+            )
+            for name, usual in _IMAGENET.items()
         )
     except Exception as error:
         raise InputError(f"cannot load the network {network}: {error}") from None
     if model.main_input_name != "pixel_values":
         raise InputError(f"{network} does not take images; name one such as facebook/dinov2-small")
-    own = folder / _PREPROCESSOR
-    colours = _IMAGENET | (json.loads(own.read_bytes()) if own.is_file() else {})
-    mean, spread = (np.broadcast_to(np.array(colours[name], np.float32), 3) for name in _IMAGENET)
+    # Missing weights would be random. Classifiers often lack these parts, which no block uses.
+    unused = "pooler", "mask_token"
+    if missing := [key for key in loading["missing_keys"] if not any(u in key for u in unused)]:
+        raise InputError(f"{network} lacks weights, such as {min(missing)}; get a whole copy")
     return Backbone(model.eval(), mean, spread, getattr(model.config, "patch_size", 16))
 
 

@@ -116,6 +116,20 @@ def test_a_config_cannot_choose_the_code_for_attention(tmp_path, monkeypatch):
     assert deep.load(name).network.config._attn_implementation == "sdpa"
 
 
+def test_a_damaged_network_is_refused(tmp_path):
+    network, name = saved("vit", tmp_path)
+    (tmp_path / "vit" / "preprocessor_config.json").write_text("{")
+    with pytest.raises(InputError, match="cannot load the network"):
+        deep.load(name)
+    network.pooler = None
+    network.save_pretrained(tmp_path / "headless")
+    assert deep.load(str(tmp_path / "headless")).cell == 4
+    network.embeddings.cls_token = None
+    network.save_pretrained(tmp_path / "partial")
+    with pytest.raises(InputError, match=r"lacks weights, such as embeddings\.cls_token"):
+        deep.load(str(tmp_path / "partial"))
+
+
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):
