@@ -107,9 +107,13 @@ def _downloaded(name: str) -> Path:
     import huggingface_hub as hub
 
     try:
-        cached = [hub.try_to_load_from_cache(name, file) for file in (_WEIGHTS, _CONFIG)]
-        if isinstance(cached[0], str) and isinstance(cached[1], str):
-            return Path(cached[0]).parent
+        weights, config, colours = (
+            hub.try_to_load_from_cache(name, file) for file in (_WEIGHTS, _CONFIG, _PREPROCESSOR)
+        )
+        if isinstance(weights, str) and isinstance(config, str):
+            if colours is None:  # Another program may have fetched the weights alone.
+                _fetch_colours(name, Path(weights).parent.name)
+            return Path(weights).parent
         size = hub.get_hf_file_metadata(hub.hf_hub_url(name, _WEIGHTS)).size or 0
         print(
             f"neurosim: downloading {name} from Hugging Face, {size / 1e6:.0f} MB", file=sys.stderr
@@ -124,3 +128,15 @@ def _downloaded(name: str) -> Path:
             f"({type(error).__name__}); check the name and your connection, or copy its {_CONFIG}, "
             f"{_PREPROCESSOR} and {_WEIGHTS} to a folder and set network to that"
         ) from error
+
+
+def _fetch_colours(name: str, revision: str) -> None:
+    import huggingface_hub as hub
+
+    try:
+        hub.hf_hub_download(name, _PREPROCESSOR, revision=revision)
+    except Exception:
+        print(
+            f"neurosim: cannot get {name}'s {_PREPROCESSOR}, so using ImageNet's colours",
+            file=sys.stderr,
+        )

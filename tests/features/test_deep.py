@@ -130,6 +130,20 @@ def test_a_damaged_network_is_refused(tmp_path):
         deep.load(str(tmp_path / "partial"))
 
 
+def test_cached_weights_are_joined_by_their_colours(tmp_path, monkeypatch):
+    saved("vit", tmp_path)
+
+    def cached(name, file):
+        return str(tmp_path / "vit" / file) if (tmp_path / "vit" / file).exists() else None
+
+    def download(name, file, revision):
+        (tmp_path / revision / file).write_text('{"image_mean": 0.5}')
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", cached)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert deep.load("some/cached").mean.tolist() == [0.5] * 3
+
+
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):
