@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurosim.core.arrays import Floats
+from neurosim.core.arrays import Array, Floats
 from neurosim.core.errors import InputError
 
 _WEIGHTS, _CONFIG, _PREPROCESSOR = "model.safetensors", "config.json", "preprocessor_config.json"
@@ -26,17 +26,22 @@ class Backbone(NamedTuple):
     cell: int
 
 
-def deep_features(image: Floats, network: str, blocks: Sequence[int]) -> list[Floats]:
+def deep_features(image: Array, network: str, blocks: Sequence[int]) -> list[Floats]:
     """Give the output of some of a network's blocks, counted from 1, each as (channel, y, x).
 
-    `image` is (y, x) or (y, x, 3), from 0 to 1, and is not resized. `network` is a vision
-    transformer or a convolutional network: its name on the Hugging Face hub, or its folder.
+    `image` is an array of (y, x) or (y, x, 3), from 0 to 1 or of unsigned integers, and is not
+    resized. `network` is a vision transformer or a convolutional network: its name on the Hugging
+    Face hub, or its folder.
     """
     import_deep()
     import torch
 
     backbone = load(network)
-    pixels = (np.atleast_3d(image) - backbone.mean) / backbone.spread
+    pixels = (_fractions(image) - backbone.mean) / backbone.spread
+    if min(image.shape[:2]) < backbone.cell:
+        raise InputError(
+            f"{network} needs at least {backbone.cell} pixels a side; enlarge the image"
+        )
     batch = torch.from_numpy(pixels.astype(np.float32)).permute(2, 0, 1)[None]
     options = {"output_hidden_states": True}
     if "interpolate_pos_encoding" in inspect.signature(backbone.network.forward).parameters:
@@ -52,6 +57,20 @@ def deep_features(image: Floats, network: str, blocks: Sequence[int]) -> list[Fl
         each if each.ndim == 3 else each[-rows * columns :].T.reshape(-1, rows, columns)
         for each in outputs
     ]
+
+
+def _fractions(image: Array) -> Array:
+    if (
+        not isinstance(image, np.ndarray)
+        or image.ndim < 2
+        or image.shape[2:] not in ((), (1,), (3,))
+    ):
+        raise InputError("give an array of (y, x) or (y, x, 3), as neurosim.load_image does")
+    if image.dtype.kind == "u":
+        image = image / np.iinfo(image.dtype).max
+    if not -0.02 <= image.min(initial=0) <= image.max(initial=0) <= 1.02:
+        raise InputError("the image must lie from 0 to 1, or be unsigned integers; rescale it")
+    return np.atleast_3d(image)
 
 
 @lru_cache(maxsize=2)

@@ -144,6 +144,15 @@ def test_cached_weights_are_joined_by_their_colours(tmp_path, monkeypatch):
     assert deep.load("some/cached").mean.tolist() == [0.5] * 3
 
 
+def test_features_are_of_pixels_on_the_networks_scale(tmp_path):
+    _, name = saved("dinov2", tmp_path)
+    whole = (255 * IMAGE).astype(np.uint8)
+    np.testing.assert_array_equal(*(deep.deep_features(x, name, [2]) for x in (whole, whole / 255)))
+    for image in ("photo.jpg", 255 * IMAGE, np.nan * IMAGE, IMAGE[..., :2], IMAGE[:3]):
+        with pytest.raises(InputError):
+            deep.deep_features(image, name, [2])
+
+
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):
