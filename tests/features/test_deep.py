@@ -62,7 +62,8 @@ def test_transformers_and_convolutional_networks_run_on_any_picture(kind, tmp_pa
     model = with_readout(kind, tmp_path)
     for image in (IMAGE, IMAGE[:1, :, 0], 255 * IMAGE.transpose(1, 0, 2)):
         assert len(neurosim.run(model, image).fixations) == 2
-    assert not neurosim.run(model, np.full((30, 30), 0.3)).fixations
+    for blank in (np.full((30, 30), 0.3), np.full((600, 801), 128.0)):
+        assert not neurosim.run(model, blank).fixations
 
 
 def test_further_seeds_and_histories_reuse_a_pictures_features(tmp_path, monkeypatch):

@@ -26,6 +26,7 @@ CELLS = 768  # A picture of any shape is resized to about so many of the network
 FINER = 4  # The readout gives so many values along each side of a cell.
 BLUR = 2.7  # In those finer units.
 FLOOR = 0.02  # The share that is spread evenly, for pictures unlike those that were fitted.
+_FLAT = 1e-5  # Above resizing's rounding errors, and below one step of 16 bits.
 _ARRAYS = ("mean", "spread", "hidden", "bias", "output", "blocks", "fingerprint")
 
 
@@ -62,7 +63,7 @@ def _remembered(picture: _Picture, network: str, path: Path, stamp: int) -> Floa
             f"{path.name} was fitted to another network than {network}; set network to that one, "
             "or fit a readout to this one with `neurosim fit-gaze`"
         )
-    if np.ptp(pixels, axis=(1, 2)).max() < 1e-6:
+    if np.ptp(pixels, axis=(1, 2)).max() < _FLAT:
         return np.zeros((1, 1), np.float32)
     tensors = {name: torch.from_numpy(each) for name, each in weights.items()}
     logits = readout(cues(pixels, network, weights["blocks"].tolist()), tensors).numpy()
@@ -82,8 +83,10 @@ def as_seen(image: Floats, network: str) -> Floats:
     small = torch.nn.functional.interpolate(batch, size, mode="bilinear", antialias=True)
     pixels: Floats = small[0].contiguous().numpy()
     low, high = float(pixels.min()), float(pixels.max())
+    if high - low <= _FLAT * max(high, -low):
+        return np.full_like(pixels, min(max(low, 0), 1))
     # Only an array that is on some other scale is stretched.
-    return (pixels - low) / ((high - low) or 1) if low < -0.01 or high > 1.01 else pixels
+    return (pixels - low) / (high - low) if low < -0.01 or high > 1.01 else pixels
 
 
 def cues(pixels: Floats, network: str, blocks: Sequence[int]) -> Any:
