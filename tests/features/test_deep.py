@@ -154,6 +154,14 @@ def test_features_are_of_pixels_on_the_networks_scale(tmp_path):
             deep.deep_features(image, name, [2])
 
 
+def test_a_missing_or_spoilt_readout_is_named(tmp_path):
+    with pytest.raises(InputError, match="there is no file"):
+        deep_gaze.load_weights(tmp_path / "mine.npz")
+    np.savez(tmp_path / "mine.npz", format_version=1, **deep_gaze.load_weights() | {"bias": np.nan})
+    with pytest.raises(InputError, match="holds NaN"):
+        deep_gaze.load_weights(tmp_path / "mine.npz")
+
+
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):

@@ -131,12 +131,17 @@ def fits(weights: Mapping[str, Array], network: str) -> bool:
 def load_weights(path: PathLike | None = None) -> dict[str, Array]:
     """Read a readout; by default, the one that is shipped."""
     path = located(path or WEIGHTS)
+    if not path.is_file():
+        raise InputError(f"there is no file {path}; check the path of deep_weights")
     try:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
             if file["format_version"] != FORMAT_VERSION:
                 raise ValueError("it is of another version")
-            return {name: file[name] for name in _ARRAYS}
-    except (OSError, BadZipFile, KeyError, ValueError) as error:
+            weights = {name: file[name] for name in _ARRAYS}
+        if not all(np.isfinite(each).all() for each in weights.values()):
+            raise ValueError("it holds NaN or infinity")
+        return weights
+    except (OSError, BadZipFile, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is not a deep readout that this release knows ({error}); upgrade neurosim, or "
             "fit one with `neurosim fit-gaze`"
