@@ -9,6 +9,7 @@ from neurosim.models.selective_tuning.controller import Controller
 from neurosim.models.selective_tuning.parameters import TuningParameters
 from neurosim.models.selective_tuning.retina import Place
 from neurosim.simulation import Simulation
+from neurosim.stimuli.frames import Frames
 from neurosim.stimuli.images import ImageLike, as_pixels, resize
 
 
@@ -18,6 +19,8 @@ class Density:
     def __init__(self, model: TuningParameters, image: ImageLike) -> None:
         if not isinstance(model, TuningParameters):
             raise InputError(f"a density needs a neurosim.SelectiveTuning, not {model!r:.80}")
+        if isinstance(image, Frames):
+            raise InputError("a density is of a still picture; give one of the frames")
         with Simulation(model.replace(noise=0), as_pixels(image)) as simulation:
             assert isinstance(simulation.attention, Controller)
             self._controller = simulation.attention

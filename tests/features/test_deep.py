@@ -162,6 +162,11 @@ def test_a_missing_or_spoilt_readout_is_named(tmp_path):
         deep_gaze.load_weights(tmp_path / "mine.npz")
 
 
+def test_a_film_has_no_density():
+    with pytest.raises(InputError, match="give one of the frames"):
+        neurosim.density(SelectiveTuning.preset("human-gaze"), neurosim.Frames([IMAGE], [0]))
+
+
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):
