@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurosim.core.arrays import Floats
+from neurosim.core.arrays import Array, Floats
 from neurosim.core.errors import InputError
 
 _WEIGHTS, _CONFIG, _PREPROCESSOR = "model.safetensors", "config.json", "preprocessor_config.json"
@@ -26,17 +26,22 @@ class Backbone(NamedTuple):
     cell: int
 
 
-def deep_features(image: Floats, network: str, blocks: Sequence[int]) -> list[Floats]:
+def deep_features(image: Array, network: str, blocks: Sequence[int]) -> list[Floats]:
     """Give the output of some of a network's blocks, counted from 1, each as (channel, y, x).
 
-    `image` is (y, x) or (y, x, 3), from 0 to 1, and is not resized. `network` is a vision
-    transformer or a convolutional network: its name on the Hugging Face hub, or its folder.
+    `image` is an array of (y, x) or (y, x, 3), from 0 to 1 or of unsigned integers, and is not
+    resized. `network` is a vision transformer or a convolutional network: its name on the Hugging
+    Face hub, or its folder.
     """
     import_deep()
     import torch
 
     backbone = load(network)
-    pixels = (np.atleast_3d(image) - backbone.mean) / backbone.spread
+    pixels = (_fractions(image) - backbone.mean) / backbone.spread
+    if min(image.shape[:2]) < backbone.cell:
+        raise InputError(
+            f"{network} needs at least {backbone.cell} pixels a side; enlarge the image"
+        )
     batch = torch.from_numpy(pixels.astype(np.float32)).permute(2, 0, 1)[None]
     options = {"output_hidden_states": True}
     if "interpolate_pos_encoding" in inspect.signature(backbone.network.forward).parameters:
@@ -54,6 +59,20 @@ def deep_features(image: Floats, network: str, blocks: Sequence[int]) -> list[Fl
     ]
 
 
+def _fractions(image: Array) -> Array:
+    if (
+        not isinstance(image, np.ndarray)
+        or image.ndim < 2
+        or image.shape[2:] not in ((), (1,), (3,))
+    ):
+        raise InputError("give an array of (y, x) or (y, x, 3), as neurosim.load_image does")
+    if image.dtype.kind == "u":
+        image = image / np.iinfo(image.dtype).max
+    if not -0.02 <= image.min(initial=0) <= image.max(initial=0) <= 1.02:
+        raise InputError("the image must lie from 0 to 1, or be unsigned integers; rescale it")
+    return np.atleast_3d(image)
+
+
 @lru_cache(maxsize=2)
 def load(network: str) -> Backbone:
     """Load a network's weights from safetensors, so that none of its publisher's code is run."""
@@ -63,16 +82,30 @@ def load(network: str) -> Backbone:
     folder = Path(network) if Path(network).is_dir() else _downloaded(network)
     transformers.utils.logging.disable_progress_bar()
     try:
-        model = transformers.AutoModel.from_pretrained(
-            folder, use_safetensors=True, trust_remote_code=False, dtype="float32"
+        model, loading = transformers.AutoModel.from_pretrained(
+            folder,
+            use_safetensors=True,
+            trust_remote_code=False,
+            attn_implementation=None,  # A config may name code on the hub for this.
+            dtype="float32",
+            output_loading_info=True,
+        )
+        own = folder / _PREPROCESSOR
+        colours = _IMAGENET | (json.loads(own.read_bytes()) if own.is_file() else {})
+        mean, spread = (
+            np.broadcast_to(
+                np.array(usual if colours[name] is None else colours[name], np.float32), 3
+            )
+            for name, usual in _IMAGENET.items()
         )
     except Exception as error:
         raise InputError(f"cannot load the network {network}: {error}") from None
     if model.main_input_name != "pixel_values":
         raise InputError(f"{network} does not take images; name one such as facebook/dinov2-small")
-    own = folder / _PREPROCESSOR
-    colours = _IMAGENET | (json.loads(own.read_bytes()) if own.is_file() else {})
-    mean, spread = (np.broadcast_to(np.array(colours[name], np.float32), 3) for name in _IMAGENET)
+    # Missing weights would be random. Classifiers often lack these parts, which no block uses.
+    unused = "pooler", "mask_token"
+    if missing := [key for key in loading["missing_keys"] if not any(u in key for u in unused)]:
+        raise InputError(f"{network} lacks weights, such as {min(missing)}; get a whole copy")
     return Backbone(model.eval(), mean, spread, getattr(model.config, "patch_size", 16))
 
 
@@ -93,9 +126,13 @@ def _downloaded(name: str) -> Path:
     import huggingface_hub as hub
 
     try:
-        cached = [hub.try_to_load_from_cache(name, file) for file in (_WEIGHTS, _CONFIG)]
-        if isinstance(cached[0], str) and isinstance(cached[1], str):
-            return Path(cached[0]).parent
+        weights, config, colours = (
+            hub.try_to_load_from_cache(name, file) for file in (_WEIGHTS, _CONFIG, _PREPROCESSOR)
+        )
+        if isinstance(weights, str) and isinstance(config, str):
+            if colours is None:  # Another program may have fetched the weights alone.
+                _fetch_colours(name, Path(weights).parent.name)
+            return Path(weights).parent
         size = hub.get_hf_file_metadata(hub.hf_hub_url(name, _WEIGHTS)).size or 0
         print(
             f"neurosim: downloading {name} from Hugging Face, {size / 1e6:.0f} MB", file=sys.stderr
@@ -110,3 +147,15 @@ def _downloaded(name: str) -> Path:
             f"({type(error).__name__}); check the name and your connection, or copy its {_CONFIG}, "
             f"{_PREPROCESSOR} and {_WEIGHTS} to a folder and set network to that"
         ) from error
+
+
+def _fetch_colours(name: str, revision: str) -> None:
+    import huggingface_hub as hub
+
+    try:
+        hub.hf_hub_download(name, _PREPROCESSOR, revision=revision)
+    except Exception:
+        print(
+            f"neurosim: cannot get {name}'s {_PREPROCESSOR}, so using ImageNet's colours",
+            file=sys.stderr,
+        )

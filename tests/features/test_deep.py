@@ -1,5 +1,6 @@
 """Pretrained networks. All but one test use tiny ones with random weights."""
 
+import json
 import sys
 
 import huggingface_hub
@@ -61,7 +62,8 @@ def test_transformers_and_convolutional_networks_run_on_any_picture(kind, tmp_pa
     model = with_readout(kind, tmp_path)
     for image in (IMAGE, IMAGE[:1, :, 0], 255 * IMAGE.transpose(1, 0, 2)):
         assert len(neurosim.run(model, image).fixations) == 2
-    assert not neurosim.run(model, np.full((30, 30), 0.3)).fixations
+    for blank in (np.full((30, 30), 0.3), np.full((600, 801), 128.0)):
+        assert not neurosim.run(model, blank).fixations
 
 
 def test_further_seeds_and_histories_reuse_a_pictures_features(tmp_path, monkeypatch):
@@ -105,6 +107,64 @@ def test_a_download_is_announced_and_its_failure_explained(monkeypatch, capsys):
     with pytest.raises(InputError, match="to a folder and set network"):
         deep.load("some/network")
     assert "downloading some/network from Hugging Face, 88 MB" in capsys.readouterr().err
+
+
+def test_a_config_cannot_choose_the_code_for_attention(tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    _, name = saved("dinov2", tmp_path)
+    config = tmp_path / "dinov2" / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"attn_implementation": "a/b"}))
+    assert deep.load(name).network.config._attn_implementation == "sdpa"
+
+
+def test_a_damaged_network_is_refused(tmp_path):
+    network, name = saved("vit", tmp_path)
+    (tmp_path / "vit" / "preprocessor_config.json").write_text("{")
+    with pytest.raises(InputError, match="cannot load the network"):
+        deep.load(name)
+    network.pooler = None
+    network.save_pretrained(tmp_path / "headless")
+    assert deep.load(str(tmp_path / "headless")).cell == 4
+    network.embeddings.cls_token = None
+    network.save_pretrained(tmp_path / "partial")
+    with pytest.raises(InputError, match=r"lacks weights, such as embeddings\.cls_token"):
+        deep.load(str(tmp_path / "partial"))
+
+
+def test_cached_weights_are_joined_by_their_colours(tmp_path, monkeypatch):
+    saved("vit", tmp_path)
+
+    def cached(name, file):
+        return str(tmp_path / "vit" / file) if (tmp_path / "vit" / file).exists() else None
+
+    def download(name, file, revision):
+        (tmp_path / revision / file).write_text('{"image_mean": 0.5}')
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", cached)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert deep.load("some/cached").mean.tolist() == [0.5] * 3
+
+
+def test_features_are_of_pixels_on_the_networks_scale(tmp_path):
+    _, name = saved("dinov2", tmp_path)
+    whole = (255 * IMAGE).astype(np.uint8)
+    np.testing.assert_array_equal(*(deep.deep_features(x, name, [2]) for x in (whole, whole / 255)))
+    for image in ("photo.jpg", 255 * IMAGE, np.nan * IMAGE, IMAGE[..., :2], IMAGE[:3]):
+        with pytest.raises(InputError):
+            deep.deep_features(image, name, [2])
+
+
+def test_a_missing_or_spoilt_readout_is_named(tmp_path):
+    with pytest.raises(InputError, match="there is no file"):
+        deep_gaze.load_weights(tmp_path / "mine.npz")
+    np.savez(tmp_path / "mine.npz", format_version=1, **deep_gaze.load_weights() | {"bias": np.nan})
+    with pytest.raises(InputError, match="holds NaN"):
+        deep_gaze.load_weights(tmp_path / "mine.npz")
+
+
+def test_a_film_has_no_density():
+    with pytest.raises(InputError, match="give one of the frames"):
+        neurosim.density(SelectiveTuning.preset("human-gaze"), neurosim.Frames([IMAGE], [0]))
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
