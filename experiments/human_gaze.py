@@ -19,15 +19,11 @@ from neurosim.analysis.density import Density
 from neurosim.analysis.gaze_measures import LABELS
 from neurosim.analysis.gaze_multimatch import multimatch
 from neurosim.analysis.gaze_people import people_of
+from neurosim.models.selective_tuning.model import RIVAL_TIMINGS
 
 OSIE = Path(__file__).parents[2] / "shared" / "data" / "gaze"
 SCALE, COUNT, SEEDS = 24, 8, 8
-# From experiments/fit_human_gaze.py. Decay's values are the preset's.
-TIMINGS = {
-    "decay": {},
-    "direct-max": {"ms_per_step": 24.8, "recovery": 81},
-    "leaky": {"wta.threshold": 0.5, "wta.urgency": 0.15, "ms_per_step": 6, "recovery": 333},
-}
+TIMINGS = {"decay": {}, **RIVAL_TIMINGS}
 QUIET = {
     "shot_noise": False,
     "retina": False,

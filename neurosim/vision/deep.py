@@ -82,6 +82,8 @@ def load(network: str) -> Backbone:
     folder = Path(network) if Path(network).is_dir() else _downloaded(network)
     transformers.utils.logging.disable_progress_bar()
     try:
+        if json.loads((folder / _CONFIG).read_bytes()).get("quantization_config"):
+            raise ValueError("it is quantised, which may fetch code; use the original network")
         model, loading = transformers.AutoModel.from_pretrained(
             folder,
             use_safetensors=True,

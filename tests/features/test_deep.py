@@ -115,6 +115,11 @@ def test_a_config_cannot_choose_the_code_for_attention(tmp_path, monkeypatch):
     config = tmp_path / "dinov2" / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | {"attn_implementation": "a/b"}))
     assert deep.load(name).network.config._attn_implementation == "sdpa"
+    _, name = saved("vit", tmp_path)
+    config, quantised = tmp_path / "vit" / "config.json", {"quantization_config": {"bits": 4}}
+    config.write_text(json.dumps(json.loads(config.read_text()) | quantised))
+    with pytest.raises(InputError, match="it is quantised"):
+        deep.load(name)
 
 
 def test_a_damaged_network_is_refused(tmp_path):

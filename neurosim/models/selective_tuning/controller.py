@@ -136,7 +136,7 @@ class EyeController(Controller):
 
     def _land(self, fixation: TuningFixation) -> None:
         if self.fixations and isinstance(last := self.fixations[-1], GazeFixation):
-            duration_ms = (fixation.end_step - last.end_step) * self.model.ms_per_step
+            duration_ms = round((fixation.end_step - last.end_step) * self.model.ms_per_step, 9)
             self.fixations[-1] = replace(last, duration_ms=duration_ms)
         if not self.done:
             self.report(fixation)
