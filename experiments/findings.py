@@ -16,6 +16,19 @@ def options(name: str, description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def with_data(
+    parser: argparse.ArgumentParser, folder: str, holds: str
+) -> argparse.Namespace | None:
+    """Parse the options, with `--data`. Give None, and say so, if the usual folder is not there."""
+    usual = Path(__file__).parents[2] / "shared" / "data" / folder
+    parser.add_argument("--data", type=Path, default=usual, help=f"a folder of {holds}")
+    args = parser.parse_args()
+    if args.data == usual and not usual.is_dir():
+        print(f"Skipped: this needs {holds}. Give a folder of them with --data.")
+        return None
+    return args
+
+
 def publish(args: argparse.Namespace, table: pd.DataFrame, figure: Figure, text: str) -> None:
     """Print the findings and write all three files. A quick run never replaces the full results."""
     print(text)

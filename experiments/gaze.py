@@ -13,14 +13,13 @@ import numpy as np
 import pandas as pd
 
 import neurosim
-from experiments.findings import markdown, options, publish
+from experiments.findings import markdown, options, publish, with_data
 from neurosim.analysis import gaze
 from neurosim.models.selective_tuning.pyramids import centre_prior
 from neurosim.stimuli.images import luminance
 
 FOLDS = 5
 BASELINE_CENTRE_SIGMA = 0.25
-OSIE = Path(__file__).parents[2] / "shared" / "data" / "gaze"
 BASELINES = {
     "OpenCV spectral residual": cv2.saliency.StaticSaliencySpectralResidual_create,
     "OpenCV fine-grained": cv2.saliency.StaticSaliencyFineGrained_create,
@@ -69,10 +68,7 @@ def scores(viewing, weights):
 
 def main():
     parser = options("gaze", __doc__)
-    parser.add_argument("--data", type=Path, default=OSIE, help="images and their fixations.csv")
-    args = parser.parse_args()
-    if args.data == OSIE and not OSIE.is_dir():
-        print("Skipped: this needs eye-tracking data. Give a folder of it with --data.")
+    if not (args := with_data(parser, "gaze", "images and their fixations.csv")):
         return
     viewings = gaze.read_gaze(args.data)[: 8 if args.quick else None]
     if len(viewings) < 8:

@@ -2,18 +2,18 @@
 
     python -m experiments.human_gaze --data FOLDER
 
-The folder must hold other photographs than the preset was fitted to. This needs the `deep` extra.
+The folder must hold other photographs of OSIE than the preset was fitted to; for any other data,
+use `neurosim gaze`. This needs the `deep` extra.
 """
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.stats import wasserstein_distance
 
 import neurosim
-from experiments.findings import markdown, options, publish
+from experiments.findings import markdown, options, publish, with_data
 from neurosim.analysis import gaze
 from neurosim.analysis.density import Density
 from neurosim.analysis.gaze_measures import LABELS
@@ -21,7 +21,6 @@ from neurosim.analysis.gaze_multimatch import multimatch
 from neurosim.analysis.gaze_people import people_of
 from neurosim.models.selective_tuning.model import RIVAL_TIMINGS
 
-OSIE = Path(__file__).parents[2] / "shared" / "data" / "gaze"
 SCALE, COUNT, SEEDS = 24, 8, 8
 TIMINGS = {"decay": {}, **RIVAL_TIMINGS}
 QUIET = {
@@ -201,10 +200,7 @@ that need not hold the strongest unit."""
 
 def main():
     parser = options("human_gaze", __doc__)
-    parser.add_argument("--data", type=Path, default=OSIE, help="images and their fixations.csv")
-    args = parser.parse_args()
-    if args.data == OSIE and not OSIE.is_dir():
-        print("Skipped: this needs eye-tracking data. Give a folder of it with --data.")
+    if not (args := with_data(parser, "gaze", "images and their fixations.csv")):
         return
     viewings = gaze.read_gaze(args.data)[: 2 if args.quick else None]
     changes = {"features": ["gaze"]} if args.quick else {}  # Which needs no torch.

@@ -7,14 +7,12 @@ half of the trials and judged on the rest. With --ship, the fits to all the tria
 shipped ones. This takes about half an hour.
 """
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from scipy.optimize import lsq_linear
 
 import neurosim
-from experiments.findings import markdown, options, publish
+from experiments.findings import markdown, options, publish, with_data
 from neurosim.analysis import Experiment, fit, fit_files, free_parameters, quantiles, read_trials
 from neurosim.analysis.conditions import blocks_of
 from neurosim.analysis.fitting import Misses, block_errors
@@ -22,7 +20,6 @@ from neurosim.analysis.predicting import Predictor
 from neurosim.stimuli.tasks import make_task
 from neurosim.viewer.quantiles import quantile_figure
 
-TRIALS = Path(__file__).parents[2] / "shared" / "data" / "trials"
 CREDITS = {
     "search": "Wolfe, Palmer and Horowitz, Vision Research 2010 (CC BY-NC 4.0)",
     "cueing": "Mathôt, Dalmaijer, Grainger and Van der Stigchel, Journal of Vision 2014 "
@@ -67,13 +64,15 @@ def resampled_errors(found, trials, quick):
     task, by, columns = found.task, list(found.task.conditions), [*quantiles.COLUMNS, "errors"]
     near = free_parameters.Neighbourhood(found.participant, list(found.free))
     steps = np.eye(len(found.free))
-    ends = np.concatenate([steps, -steps]).clip(near.low, near.high)
-    with Predictor(
-        Experiment(task, trials[by]), quantiles.LIMITS, 1 if quick else None
-    ) as predictor:
-        moved = predictor([near[end] for end in ends], 20 if quick else 2000, seed=0)
-    above, below = np.split(np.array([each[columns].to_numpy().ravel() for each in moved]), 2)
-    slopes = (above - below).T / np.subtract(*np.split(ends, 2)).diagonal()
+    workers, count = (1, 20) if quick else (None, 2000)
+    with Predictor(Experiment(task, trials[by]), quantiles.LIMITS, workers) as predictor:
+
+        def measure(tried):
+            return np.array(
+                [s[columns].to_numpy().ravel() for s in predictor(tried, count, seed=0)]
+            )
+
+        slopes = near.slopes(np.zeros(len(steps)), measure)
     scale = Misses(task, found.data).scale.ravel()
     # A step's worth of ridge keeps the parameters that hardly matter from running off.
     system = np.vstack([slopes / scale[:, None], steps])
@@ -235,11 +234,8 @@ def ship(fits):
 
 def main():
     parser = options("reaction_times", __doc__)
-    parser.add_argument("--data", type=Path, default=TRIALS, help="search.csv and cueing.csv")
     parser.add_argument("--ship", action="store_true", help="replace the shipped fits")
-    args = parser.parse_args()
-    if args.data == TRIALS and not TRIALS.is_dir():
-        print("Skipped: this needs people's trials. Give a folder of them with --data.")
+    if not (args := with_data(parser, "trials", "search.csv and cueing.csv")):
         return
     if args.ship and args.quick:
         parser.error("quick fits are too rough to ship")

@@ -64,12 +64,10 @@ def write(
 ) -> None:
     """Write every parameter, so that the file means the same if a default changes."""
     values, rule = who.as_json(), who.rule
-    # Another rule's short forms would do nothing here.
-    others = {key for kind in RULES.values() for key in kind.shorthand} - {*rule.shorthand}
     parameters = {
         name: "none" if value is None else value
         for name, value in values.items()
-        if name not in {"wta", *who.unused, *others}
+        if name not in {"wta", *who.idle}
     }
     head = {"format_version": FORMAT_VERSION, "task": task.name, "wta": rule.name}
     with replacing(path, force) as draft:

@@ -242,14 +242,12 @@ class _Search:
             self._bar.update()
             return found
 
-        def slopes(vector: Doubles) -> Doubles:
-            steps = np.eye(vector.size)
-            ends = np.concatenate([vector + steps, vector - steps]).clip(near.low, near.high)
-            tried = [near[end] for end in ends]
+        def measure(tried: list[Participant]) -> Doubles:
             summaries = self._predictor(tried, self._trials(plan.slope), next(self._seeds))
-            above, below = np.split(np.array(list(map(misses, summaries))), 2)
-            spans = np.subtract(*np.split(ends, 2)).diagonal()
-            return np.asarray(np.nan_to_num((above - below).T / spans))
+            return np.array(list(map(misses, summaries)))
+
+        def slopes(vector: Doubles) -> Doubles:
+            return np.nan_to_num(near.slopes(vector, measure))
 
         # The optimiser must start inside the bounds, and sizes its first step by the start.
         origin = np.zeros(len(self._names))

@@ -1,7 +1,7 @@
 """The parameters that a fit adjusts, as a vector."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,8 +29,7 @@ def usual(task: Task, who: Participant) -> list[str]:
 def numbers(who: Participant) -> dict[str, Any]:
     """Give every parameter that a fit could adjust, by name. Some may be None."""
     rule = who.rule
-    idle = {key for kind in RULES.values() for key in kind.shorthand} - {*rule.shorthand}
-    own = [name for name in _real_fields(who) if name not in {*idle, *_NOT_SMOOTH}]
+    own = [name for name in _real_fields(who) if name not in {*who.idle, *_NOT_SMOOTH}]
     values = {name: getattr(who, name) for name in own}
     if isinstance(who.motor_ms, Mapping):
         values |= {OF_BLOCK + block: ms for block, ms in who.motor_ms.items()}
@@ -76,6 +75,13 @@ class Neighbourhood:
     def __getitem__(self, vector: Doubles) -> Participant:
         values = (self._values + self._steps * vector).clip(*self._limits)
         return self._centre.adjusted(dict(zip(self._names, values.tolist(), strict=True)))
+
+    def slopes(self, vector: Doubles, measure: Callable[[list[Participant]], Doubles]) -> Doubles:
+        """Give central differences, as (value, parameter). `measure` gives a row a participant."""
+        steps = np.eye(vector.size)
+        ends = np.concatenate([vector + steps, vector - steps]).clip(self.low, self.high)
+        above, below = np.split(measure([self[end] for end in ends]), 2)
+        return np.asarray((above - below).T / np.subtract(*np.split(ends, 2)).diagonal())
 
 
 def _real_fields(parameters: Any) -> list[str]:

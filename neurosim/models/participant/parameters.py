@@ -106,6 +106,14 @@ class Participant(ModelParameters):
     def describe(cls) -> list[tuple[str, str, str]]:
         return [row for row in super().describe() if row[0] not in cls.unused]
 
+    @property
+    def idle(self) -> set[str]:
+        """The parameters that do nothing here, such as another rule's short forms."""
+        from neurosim.wta import RULES
+
+        short = {key for kind in RULES.values() for key in kind.shorthand}
+        return {*self.unused, *short} - {*self.rule.shorthand}
+
     def adjusted(self, changes: Mapping[str, Any]) -> Self:
         """Do as `replace`, but take one block's motor time too, as `motor_ms.feature`."""
         changes = dict(changes)
