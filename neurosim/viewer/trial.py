@@ -83,7 +83,8 @@ def plot_evidence(recording: Recording, ax: Axes | None = None) -> Axes:
         ax.axhline(bound, color="0.5", lw=0.8, zorder=0)
     for time, name in moments(trial):
         ax.axvline(time, color="0.2", lw=1, ls="--")
-        ax.text(time, 0.5, name, rotation=90, ha="center", va="center", backgroundcolor="white")
+        # Under the curves, which may cross the line here.
+        ax.text(time, 0.5, name, rotation=90, ha="right", va="center", zorder=1)
     keys = [Line2D([], [], color=colour) for colour in colours(trial)]
     labels = [f"for “{name}”" for name in trial.targets]
     for text in ax.legend(keys, labels, loc="center left", bbox_to_anchor=(1, 0.5)).get_texts():
